@@ -1,0 +1,76 @@
+# The one Makefile (GNU make): shared settings here, and a fragment per folder that appends to them.
+#
+# Conditionals, also in config.h:
+#   HAVE_MPI HAVE_NETCDF HAVE_MPFR HAVE_OPENBLAS HAVE_NVCC HAVE_AVX2 HAVE_AVX512
+#   HAVE_OFFLOAD HAVE_OFFLOAD_HOST HAVE_OFFLOAD_NVIDIA HAVE_OFFLOAD_AMD
+# Flags, which a target adds to $(AM_CPPFLAGS), $(AM_CFLAGS) and $(AM_LDFLAGS):
+#   MPI_CPPFLAGS MPI_LIBS, and NETCDF_, MPFR_ and OPENBLAS_ CFLAGS and LIBS
+#   OPENMP_CFLAGS                    for OpenMP on the host
+#   OFFLOAD_CFLAGS OFFLOAD_LDFLAGS   for target regions
+#   OFFLOAD_RUNTIME_LIBS             for omp_target_alloc and the like, without target regions
+#   LIBRARY_LDFLAGS                  for an installed library: its version and exports
+# Programs: MPIEXEC, NVCC
+# Lists of our own:
+#   BENCHMARKS                       phony targets for `make bench`
+#   KIT_TESTS KIT_BENCHMARKS         programs for `make node-kit`
+
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_POSIX_C_SOURCE=200809L \
+    -I$(top_srcdir)/src/include -I$(top_srcdir)/src -I$(top_srcdir)
+AM_CFLAGS = $(LANGUAGE_CFLAGS) $(WARNING_CFLAGS)
+AM_LDFLAGS = $(OPENMP_LDFLAGS)
+LIBRARY_LDFLAGS = -version-info $(LIBRARY_VERSION) -export-symbols-regex '^samesum_'
+
+# Results must not depend on the user's flags, even those on make's command line.
+safe_fp = $(patsubst -Ofast,-O3,$(filter-out $(UNSAFE_FP_FLAGS),$(1)))
+override CPPFLAGS := $(call safe_fp,$(CPPFLAGS))
+override CFLAGS := $(call safe_fp,$(CFLAGS)) $(STRICT_FP_CFLAGS)
+override LDFLAGS := $(call safe_fp,$(LDFLAGS))
+
+bin_PROGRAMS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+include_HEADERS =
+lib_LTLIBRARIES =
+noinst_HEADERS =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+pkgconfig_DATA = samesum.pc
+BENCHMARKS =
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_DIST = LICENSE
+EXTRA_PROGRAMS =
+KIT_BENCHMARKS =
+KIT_TESTS =
+TESTS =
+
+if HAVE_MPI
+pkgconfig_DATA += samesum-mpi.pc
+endif
+
+# Every test is a program or an executable *.sh that prints TAP.
+TEST_EXTENSIONS = .sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+AM_TESTS_ENVIRONMENT = \
+    unset SAMESUM_DEVICE SAMESUM_ISA SAMESUM_SHAPE; \
+    export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
+        MPIEXEC='$(MPIEXEC)' SAMESUM_IMAGES='$(SAMESUM_IMAGES)' SAMESUM_TUNING= \
+        HAVE_NETCDF=$(HAVE_NETCDF);
+
+# One at a time, even under -j: they would disturb each other.
+.PHONY: bench
+bench: all
+	@for target in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) $$target || exit; done
+
+include src/local.mk
+include offload/local.mk
+include mpi/local.mk
+include src/cli/local.mk
+include examples/local.mk
+include tests/local.mk
+include tests/device.mk
+include tests/bench/local.mk
+include tests/build/local.mk
+include kit/local.mk

@@ -1,0 +1,1 @@
+# `make node-kit`: one archive that checks and measures a compute node.

@@ -1,0 +1,1 @@
+# libsamesum_mpi.

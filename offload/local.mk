@@ -1,0 +1,18 @@
+# The device back end of libsamesum. Only kernel.c has target regions.
+
+if HAVE_OFFLOAD
+libsamesum_la_SOURCES +=
+
+noinst_LTLIBRARIES += offload/libkernel.la
+libsamesum_la_LIBADD += offload/libkernel.la
+offload_libkernel_la_SOURCES = offload/kernel.c
+offload_libkernel_la_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
+
+if !HAVE_OFFLOAD_HOST
+offload_libkernel_la_CFLAGS += -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
+# Last on the line, after the user's flags: -g or a lower -O would spoil the GPU images.
+offload/libkernel.la: override CFLAGS += -O3 -g0
+endif
+else
+libsamesum_la_SOURCES += offload/absent.c
+endif

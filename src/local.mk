@@ -1,0 +1,28 @@
+# libsamesum: the interface, the CPU back end, and its kernel once per instruction set.
+
+lib_LTLIBRARIES += libsamesum.la
+include_HEADERS += src/include/samesum.h
+
+libsamesum_la_SOURCES =
+libsamesum_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
+libsamesum_la_LDFLAGS = $(AM_LDFLAGS) $(LIBRARY_LDFLAGS) $(OFFLOAD_LDFLAGS)
+
+noinst_LTLIBRARIES += src/cpu/libbaseline.la
+libsamesum_la_LIBADD = src/cpu/libbaseline.la
+src_cpu_libbaseline_la_SOURCES = src/cpu/kernel.c
+src_cpu_libbaseline_la_CFLAGS = $(libsamesum_la_CFLAGS) -DCPU_KERNEL=cpu_kernel_baseline
+
+if HAVE_AVX2
+noinst_LTLIBRARIES += src/cpu/libavx2.la
+libsamesum_la_LIBADD += src/cpu/libavx2.la
+src_cpu_libavx2_la_SOURCES = src/cpu/kernel.c
+src_cpu_libavx2_la_CFLAGS = $(libsamesum_la_CFLAGS) -DCPU_KERNEL=cpu_kernel_avx2 $(AVX2_CFLAGS)
+endif
+
+if HAVE_AVX512
+noinst_LTLIBRARIES += src/cpu/libavx512.la
+libsamesum_la_LIBADD += src/cpu/libavx512.la
+src_cpu_libavx512_la_SOURCES = src/cpu/kernel.c
+src_cpu_libavx512_la_CFLAGS = $(libsamesum_la_CFLAGS) -DCPU_KERNEL=cpu_kernel_avx512 \
+    $(AVX512_CFLAGS)
+endif
