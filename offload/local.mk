@@ -11,7 +11,7 @@ offload_libkernel_la_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
 if !HAVE_OFFLOAD_HOST
 offload_libkernel_la_CFLAGS += -fopenmp-assume-no-thread-state -fopenmp-assume-no-nested-parallelism
 # Last on the line, after the user's flags: -g or a lower -O would spoil the GPU images.
-offload/libkernel.la: override CFLAGS += -O3 -g0
+offload/libkernel_la-%.lo: override CFLAGS += -O3 -g0
 endif
 else
 libsamesum_la_SOURCES += offload/absent.c
