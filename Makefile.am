@@ -39,7 +39,8 @@ noinst_PROGRAMS =
 pkgconfig_DATA = samesum.pc
 BENCHMARKS =
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = LICENSE
+DISTCLEANFILES = config.summary
+EXTRA_DIST = LICENSE docs quickstart.sh
 EXTRA_PROGRAMS =
 KIT_BENCHMARKS =
 KIT_TESTS =
@@ -58,6 +59,9 @@ AM_TESTS_ENVIRONMENT = \
     export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
         MPIEXEC='$(MPIEXEC)' SAMESUM_IMAGES='$(SAMESUM_IMAGES)' SAMESUM_TUNING= \
         HAVE_NETCDF=$(HAVE_NETCDF);
+
+.PHONY: check-programs
+check-programs: $(check_LTLIBRARIES) $(check_PROGRAMS)
 
 # One at a time, even under -j: they would disturb each other.
 .PHONY: bench

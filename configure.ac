@@ -43,7 +43,8 @@ SAMESUM_CHECK_PACKAGE([OPENBLAS], [openblas], [cblas.h], [openblas_get_corename]
 AC_CONFIG_FILES([Makefile samesum.pc:src/samesum.pc.in samesum-mpi.pc:mpi/samesum-mpi.pc.in])
 AC_OUTPUT
 
-AC_MSG_RESULT([
+cat >config.summary <<END
+
 $PACKAGE_STRING
 
   Prefix            $prefix
@@ -57,4 +58,6 @@ $PACKAGE_STRING
   MPFR tests        $summary_MPFR
   OpenBLAS timings  $summary_OPENBLAS
   CUB timings       $summary_NVCC
-])
+
+END
+cat config.summary >&AS_MESSAGE_FD
