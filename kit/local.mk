@@ -10,7 +10,7 @@ CLEANFILES += $(KIT_ARCHIVE)
 .PHONY: node-kit clean-kit
 if HAVE_OFFLOAD
 node-kit: samesum-node $(KIT_TESTS) $(KIT_BENCHMARKS)
-	$(AM_V_GEN)$(top_srcdir)/kit/pack.sh $(KIT_ARCHIVE) $(KIT_CACHE) samesum-node \
+	$(AM_V_GEN)CC='$(CC)' $(top_srcdir)/kit/pack.sh $(KIT_ARCHIVE) $(KIT_CACHE) samesum-node \
 	    '$(KIT_TESTS)' '$(KIT_BENCHMARKS)'
 else
 node-kit:

@@ -48,6 +48,11 @@ done
 install "$here/run.sh" "$stage/$top/run"
 install -m 644 "$here/../LICENSE" "$stage/$top"
 
+# libomptarget opens the driver as libcuda.so, a name that a node with only the driver may lack.
+# This library has no code: it just needs libcuda.so.1.
+${CC:-cc} -shared -nostdlib -x c /dev/null -o "$stage/$top/lib/libcuda.so"
+patchelf --add-needed libcuda.so.1 "$stage/$top/lib/libcuda.so"
+
 parts=()
 while read -r name path; do
     if [[ $name =~ $left_out ]]; then

@@ -14,9 +14,11 @@ AS_CASE([$with_cuda],
   [set x "$with_cuda"
    AS_IF([test ! -x "$with_cuda/bin/ptxas"], [cuda_problem="$with_cuda has no bin/ptxas"])])
 shift
+tried=
 for dir; do
   test -x "$dir/bin/ptxas" || continue
-  dir=`cd "$dir" && pwd`
+  dir=`cd "$dir" && pwd -P`
+  AS_CASE([$tried], [*" $dir "*], [continue], [tried="$tried $dir "])
   _SAMESUM_TRY_CUDA
   AS_IF([test -z "$problem"], [CUDA_DIR=$dir; break])
   : "${cuda_problem:=$problem}"
@@ -26,25 +28,23 @@ AS_IF([test -n "$CUDA_DIR"], [offload_note=" (with the ptxas in $CUDA_DIR)"],
   [offload_problem="${cuda_problem:-no CUDA toolkit was found}. m4_normalize([Use CUDA 12 with
      --with-cuda=DIR; docs/building.md shows how to get just its ptxas])"])])
 
-# Assemble an empty cubin as Clang would with the toolkit in $dir, and say in $problem what is
+# Link the NVIDIA images of a small program with the toolkit in $dir, and say in $problem what is
 # wrong. The runtime skips an image whose ELF ABI version it does not know (llvm-project issue
 # 159088), and the link gives no sign of it.
 AC_DEFUN([_SAMESUM_TRY_CUDA],
 [problem=
-echo 'int probe;' >conftest.c
-for arch in `AS_ECHO(["$SAMESUM_IMAGES"]) | tr , '\n' | $GREP '^sm_'`; do
-  assemble="$CC --target=nvptx64-nvidia-cuda -march=$arch -nogpulib --cuda-path=$dir -c conftest.c"
-  AS_IF([test ! -d "$dir/include"],
-    [problem="Clang would pass over $dir, which has no include folder (an empty one will do)"],
-    [$assemble -o conftest.cubin >&AS_MESSAGE_LOG_FD 2>&1],
-    [abi=`od -A n -t u1 -j 8 -N 1 conftest.cubin | tr -d ' '`
-     AS_IF([test "$abi" -gt 7 && test $clang_major -lt 22],
-       [problem="m4_normalize([the ptxas in $dir makes $arch images of ELF ABI version $abi,
-          which LLVM $clang_major's runtime rejects])"])],
-    [problem="$CC and the ptxas in $dir cannot assemble for $arch, as config.log shows"])
-  test -z "$problem" || break
-done
-rm -f conftest.c conftest.cubin])
+nvidia=`AS_ECHO(["$SAMESUM_IMAGES"]) | tr , '\n' | $GREP '^sm_' | paste -s -d , -`
+AS_IF([test ! -d "$dir/include"],
+  [problem="Clang would pass over $dir, which has no include folder (an empty one will do)"],
+  [SAMESUM_TRY_LINK([$OPENMP_CFLAGS --offload-arch=$nvidia $gpu_flags --cuda-path=$dir],
+     [-lomptarget.devicertl], [SAMESUM_TARGET_PROGRAM],
+     [# The ninth byte of each ELF header whose machine is EM_CUDA.
+      abi=`od -A n -v -t x1 conftest$EXEEXT | tr -d ' \n' |
+        $EGREP -o '7f454c46020101.{22}be00' | cut -c 17-18 | sort | sed -n '$s/^0//p'`
+      AS_IF([test "$abi" != 7 && test $clang_major -lt 22],
+        [problem="m4_normalize([the toolkit in $dir makes images of ELF ABI version $abi,
+           which LLVM $clang_major's runtime rejects])"])],
+     [problem="$CC and the toolkit in $dir cannot link images for $nvidia, as config.log shows"])])])
 
 # SAMESUM_CHECK_NVCC
 # Set NVCC, HAVE_NVCC and summary_NVCC. Any CUDA release will do: its code is not an OpenMP image.

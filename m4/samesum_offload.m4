@@ -14,6 +14,7 @@ AC_ARG_WITH([cuda],
   [AS_HELP_STRING([--with-cuda=DIR], [CUDA toolkit whose ptxas makes the NVIDIA images])])
 
 offload_problem= offload_note= SAMESUM_IMAGES=
+gpu_flags="-nogpulib -foffload-lto -Wno-unknown-cuda-version"
 AS_IF([test "$with_offload" = no], [offload_problem=--with-offload=no],
   [_SAMESUM_OFFLOAD_COMPILER
    _SAMESUM_OFFLOAD_IMAGES
@@ -69,36 +70,36 @@ AC_DEFUN([_SAMESUM_OFFLOAD_IMAGES],
      [AC_MSG_ERROR([m4_normalize([--with-offload=$with_offload is not understood: give auto, no,
         host alone, or a list of GPU architectures such as sm_90,gfx90a])])])])])
 
+AC_DEFUN([SAMESUM_TARGET_PROGRAM], [AC_LANG_PROGRAM([], [[
+int x = 1;
+#pragma omp target teams map(x)
+x = 0;
+return x;
+]])])
+
 # Set the flags, and link a program with them.
 AC_DEFUN([_SAMESUM_OFFLOAD_FLAGS],
 [AS_IF([test "$SAMESUM_IMAGES" = host],
-  [OFFLOAD_CFLAGS=-fopenmp-targets=x86_64-pc-linux-gnu
-   offload_link=--offload-link offload_libs=-lomptarget
+  [targets=-fopenmp-targets=x86_64-pc-linux-gnu link_flags= offload_libs=-lomptarget
    AS_IF([test -z "$offload_problem" && test "$host_cpu" != x86_64],
      [_SAMESUM_OFFLOAD_PROBLEM([the host device needs x86-64: name a GPU architecture])])],
-  [# The link optimises and assembles the images, and must not take -O or -g from CFLAGS.
-   offload_lto="-foffload-lto${CUDA_DIR:+ --cuda-path=$CUDA_DIR}"
-   OFFLOAD_CFLAGS="--offload-arch=$SAMESUM_IMAGES -nogpulib $offload_lto -Wno-unknown-cuda-version"
-   offload_link="--offload-link $offload_lto -O3 -g0"
-   offload_libs=-lomptarget.devicertl,-lomptarget])
-OFFLOAD_CFLAGS="$OPENMP_CFLAGS $OFFLOAD_CFLAGS"
+  [targets="--offload-arch=$SAMESUM_IMAGES $gpu_flags${CUDA_DIR:+ --cuda-path=$CUDA_DIR}"
+   # The link optimises and assembles the images, and must not take -O or -g from CFLAGS.
+   link_flags="-O3 -g0" offload_libs=-lomptarget.devicertl,-lomptarget])
+OFFLOAD_CFLAGS="$OPENMP_CFLAGS $targets"
 
 # Libtool drops the driver flags that it does not know, and records a bare -l in the .la file.
+# The link needs them all: without --offload-arch, Clang ignores --cuda-path.
 OFFLOAD_LDFLAGS="$OPENMP_CFLAGS $OPENMP_LDFLAGS"
-for flag in $offload_link; do
-  OFFLOAD_LDFLAGS="$OFFLOAD_LDFLAGS -Wc,$flag"
+for flag in $targets $link_flags; do
+  OFFLOAD_LDFLAGS="$OFFLOAD_LDFLAGS -Xcompiler $flag"
 done
 OFFLOAD_LDFLAGS="$OFFLOAD_LDFLAGS -Wl,-L$LLVM_LIBDIR,$offload_libs"
 OFFLOAD_RUNTIME_LIBS="$OPENMP_LDFLAGS -L$LLVM_LIBDIR -lomptarget -lomp"
 
 AS_IF([test -z "$offload_problem"],
   [AC_MSG_CHECKING([whether $CC links images for $SAMESUM_IMAGES])
-   SAMESUM_TRY_LINK([$OFFLOAD_CFLAGS $offload_link], [-Wl,$offload_libs], [AC_LANG_PROGRAM([], [[
-int x = 1;
-#pragma omp target teams map(x)
-x = 0;
-return x;
-]])],
+   SAMESUM_TRY_LINK([$OFFLOAD_CFLAGS $link_flags], [-Wl,$offload_libs], [SAMESUM_TARGET_PROGRAM],
      [AC_MSG_RESULT([yes])],
      [AC_MSG_RESULT([no])
       _SAMESUM_OFFLOAD_PROBLEM([$CC cannot link images for $SAMESUM_IMAGES, as config.log shows:

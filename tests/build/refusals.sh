@@ -21,10 +21,12 @@ script() {
 }
 
 # CUDA 12, but for the one byte by which CUDA 13's images differ for the runtime.
-mkdir -p abi8/include
-script abi8/bin/ptxas <<END
-"$SAMESUM_TEST_CUDA/bin/ptxas" "\$@" || exit
-while [ \$# -gt 1 ] && [ "\$1" != --output-file ]; do shift; done
+mkdir -p abi8/bin abi8/include
+ln -s "$SAMESUM_TEST_CUDA/nvvm" abi8
+ln -s "$SAMESUM_TEST_CUDA/bin/ptxas" abi8/bin
+script abi8/bin/nvlink <<END
+"$SAMESUM_TEST_CUDA/bin/nvlink" "\$@" || exit
+while [ \$# -gt 1 ] && [ "\$1" != -o ]; do shift; done
 printf '\\010' | dd of="\$2" bs=1 seek=8 conv=notrunc 2>/dev/null
 END
 mkdir -p bare/bin
