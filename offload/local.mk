@@ -1,11 +1,14 @@
 # The device back end of libsamesum. Only kernel.c has target regions.
 
 if HAVE_OFFLOAD
-libsamesum_la_SOURCES +=
+libsamesum_la_SOURCES += \
+    offload/device.c offload/device.h offload/inventory.c offload/inventory.h offload/reduce.c \
+    offload/request.c offload/shape.c offload/shape.h offload/tune.c offload/tuning_file.c
 
 noinst_LTLIBRARIES += offload/libkernel.la
 libsamesum_la_LIBADD += offload/libkernel.la
-offload_libkernel_la_SOURCES = offload/kernel.c
+offload_libkernel_la_SOURCES = \
+    offload/kernel.c offload/kernel.h offload/ladder.h offload/subgroup.h offload/tile.h
 offload_libkernel_la_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
 
 if !HAVE_OFFLOAD_HOST

@@ -207,11 +207,11 @@ typedef struct samesum_request samesum_request;
 #define SAMESUM_MAX_REQUESTS 64 /* in flight on one context */
 
 /* The same reduction as an OpenMP task with depend(in) on the `data` addresses of x, y and start,
-   and depend(inout) on that of the result. With x and y on the device it returns at once. A
-   result on the device is ready for the tasks that depend on it; one in host memory is stored by
-   the test or wait that completes the request. The views themselves need not outlive the call.
+   and depend(inout) on that of the result. With x and y on the device it returns at once, and
+   the result is ready for the tasks that depend on it. Every request must still be completed, by
+   a wait or a test. The views themselves need not outlive the call.
 
-   With a CPU context, or x, y or start in host memory, it waits for those dependences, does the
+   With a CPU context, or x or y in host memory, it waits for those dependences, does the
    work and gives a null request. */
 SAMESUM_API samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op,
                                                 const samesum_view *x, const samesum_view *y,

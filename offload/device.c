@@ -1,0 +1,128 @@
+/* Opens and closes a device, and proves on the way that it runs the library's kernels. */
+#include "offload/device.h"
+
+#include "core/environment.h"
+#include "offload/inventory.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Pinned memory that a device can address. libomptarget exports these, but has no header. */
+void *llvm_omp_target_alloc_host(size_t size, int device);
+void llvm_omp_target_free_host(void *pointer, int device);
+
+int device_count(void)
+{
+    return omp_get_num_devices();
+}
+
+int device_number(const struct device *device)
+{
+    return device->number;
+}
+
+const char *device_target(const struct device *device)
+{
+    return device->target;
+}
+
+const void *device_mapped_address(const struct device *device, const void *host)
+{
+    return omp_get_mapped_ptr(host, device->number);
+}
+
+samesum_status device_copy_in(const struct device *device, void *to, const void *from, size_t size)
+{
+    if (omp_target_memcpy(to, from, size, 0, 0, device->number, omp_get_initial_device()))
+        return FAIL(SAMESUM_ERROR_DEVICE, "cannot copy %zu bytes to device %d", size,
+                    device->number);
+    return SAMESUM_SUCCESS;
+}
+
+static samesum_status read_settings(struct device *device)
+{
+    const char *text = getenv("SAMESUM_SHAPE");
+    if (text && *text) {
+        struct shape shape;
+        if (!scan_shape(text, ',', '\0', &shape))
+            return FAIL(SAMESUM_ERROR_ARGUMENT,
+                        "SAMESUM_SHAPE is '%s', not TEAMS,THREADS,ITEMS of at most %d,%d,%d", text,
+                        MAX_TEAMS, MAX_THREADS, MAX_THREAD_ITEMS);
+        device_set_shape(device, shape);
+    }
+    const char *path = tuning_path();
+    return path ? tuning_read(path, &device->tuning) : SAMESUM_SUCCESS;
+}
+
+static samesum_status allocate(struct device *device)
+{
+    const size_t scratch_size = SLOTS * sizeof *device->scratch;
+    _Static_assert(SLOTS * sizeof *device->scratch <= PIECE_BYTES, "zeros come from `gathered`");
+    device->gathered = calloc(PIECE_BYTES, 1);
+    device->mailbox = llvm_omp_target_alloc_host(SLOTS * sizeof *device->mailbox, device->number);
+    if (!device->gathered || !device->mailbox)
+        return FAIL(SAMESUM_ERROR_MEMORY, "no host memory for a context on device %d",
+                    device->number);
+    device->scratch = omp_target_alloc(scratch_size, device->number);
+    device->pieces = omp_target_alloc((size_t)MAX_OPERANDS * PIECE_BYTES, device->number);
+    if (!device->scratch || !device->pieces)
+        return FAIL(SAMESUM_ERROR_MEMORY, "device %d has no memory for a context", device->number);
+    return device_copy_in(device, device->scratch, device->gathered, scratch_size);
+}
+
+static samesum_status identify(struct device *device)
+{
+    struct mailbox *mailbox = &device->mailbox[BLOCKING_SLOT];
+    mailbox->outcome = OUTCOME_NOT_RUN;
+    kernel_identify(device->number, mailbox);
+    if (mailbox->outcome != OUTCOME_DONE)
+        return FAIL(SAMESUM_ERROR_DEVICE, "device %d did not run samesum's kernel", device->number);
+    /* A precision of zero prints nothing for the number zero. */
+    (void)snprintf(device->target, sizeof device->target, "%.10s%.0d", mailbox->identity.name,
+                   mailbox->identity.number);
+    device->subgroup_size = mailbox->identity.subgroup_size;
+    return SAMESUM_SUCCESS;
+}
+
+static samesum_status set_up(struct device *device)
+{
+    samesum_status status = inventory_check(device->number, device_count());
+    if (!status)
+        status = read_settings(device);
+    if (!status)
+        status = allocate(device);
+    return status ? status : identify(device);
+}
+
+samesum_status device_open(int number, struct device **device)
+{
+    struct device *made = calloc(1, sizeof *made);
+    if (!made)
+        return FAIL(SAMESUM_ERROR_MEMORY, "no memory for a context");
+    made->number = number;
+    environment saved = environment_enter(); /* the runtime and the driver do arithmetic too */
+    samesum_status status = set_up(made);
+    environment_leave(saved);
+    if (status)
+        device_close(made);
+    else
+        *device = made;
+    return status;
+}
+
+void device_close(struct device *device)
+{
+    for (int i = 0; i < SAMESUM_MAX_REQUESTS; i++)
+        if (device->request[i].in_use)
+            request_complete(&device->request[i]);
+    if (device->pieces)
+        omp_target_free(device->pieces, device->number);
+    if (device->scratch)
+        omp_target_free(device->scratch, device->number);
+    if (device->mailbox)
+        llvm_omp_target_free_host(device->mailbox, device->number);
+    free(device->gathered);
+    free(device);
+}

@@ -1,0 +1,45 @@
+/* What an open device holds. All of it is allocated when the device is opened. */
+#ifndef OFFLOAD_DEVICE_H
+#define OFFLOAD_DEVICE_H
+
+#include "api/error.h"
+#include "offload/shape.h"
+
+#include <stdatomic.h>
+
+enum {
+    /* Each request has its own scratch and mailbox, and so do the blocking calls. */
+    BLOCKING_SLOT = SAMESUM_MAX_REQUESTS,
+    SLOTS,
+    PIECE_BYTES = 8 << 20 /* of each operand that is streamed from the host */
+};
+
+struct samesum_request {
+    struct device *device;
+    struct reduction reduction;
+    struct shape shape;
+    bool in_use;
+    atomic_bool done; /* releases the two below */
+    samesum_status status;
+    char message[ERROR_MESSAGE_SIZE];
+};
+
+struct device {
+    int number, subgroup_size;
+    char target[TARGET_NAME_SIZE];
+    struct scratch *scratch; /* SLOTS, on the device */
+    struct mailbox *mailbox; /* SLOTS, pinned */
+    char *pieces;            /* MAX_OPERANDS * PIECE_BYTES, on the device */
+    char *gathered;          /* PIECE_BYTES, on the host */
+    struct shape_row override;
+    struct tuning tuning;
+    struct samesum_request request[SAMESUM_MAX_REQUESTS];
+};
+
+/* One launch, of a reduction whose operands are on the device. */
+samesum_status device_launch(const struct device *device, int slot, struct shape shape,
+                             const struct reduction *reduction);
+
+samesum_status device_copy_in(const struct device *device, void *to, const void *from, size_t size);
+
+#endif

@@ -1,0 +1,144 @@
+/* Asks the drivers which GPUs there are, to say why a device cannot be used. */
+#include "config.h"
+
+#include "offload/inventory.h"
+
+#include "api/error.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct inventory {
+    int gpus, served; /* those that one of our images can run on */
+    char unserved[16];
+    char nvidia[96]; /* why that driver offers nothing */
+};
+
+static bool has_image(const char *name)
+{
+    char wanted[24];
+    (void)snprintf(wanted, sizeof wanted, ",%s,", name);
+    return strstr("," SAMESUM_IMAGES ",", wanted) != NULL;
+}
+
+static void count_gpu(struct inventory *inventory, const char *name, bool served)
+{
+    inventory->gpus++;
+    inventory->served += served;
+    if (!served)
+        (void)snprintf(inventory->unserved, sizeof inventory->unserved, "%s", name);
+}
+
+/* An NVIDIA image also runs on the later minor versions of its architecture. */
+static void count_nvidia_gpu(struct inventory *inventory, int major, int minor)
+{
+    char name[16];
+    bool served = false;
+    for (int earlier = 0; earlier <= minor; earlier++) {
+        (void)snprintf(name, sizeof name, "sm_%d%d", major, earlier);
+        served |= has_image(name);
+    }
+    count_gpu(inventory, name, served);
+}
+
+static void ask_nvidia(struct inventory *inventory)
+{
+    enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, NO_DEVICE = 100 };
+    /* Never closed: the driver does not survive being unloaded once it has started. */
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    int (*init)(unsigned) = NULL, (*get)(int *, int) = NULL, (*attribute)(int *, int, int) = NULL;
+    if (driver) {
+        *(void **)&init = dlsym(driver, "cuInit");
+        *(void **)&get = dlsym(driver, "cuDeviceGet");
+        *(void **)&attribute = dlsym(driver, "cuDeviceGetAttribute");
+    }
+    int (*get_count)(int *) = NULL, count = 0, error = 0;
+    if (driver)
+        *(void **)&get_count = dlsym(driver, "cuDeviceGetCount");
+
+    const char *why = "the NVIDIA driver shows no GPU; check CUDA_VISIBLE_DEVICES";
+    if (!init || !get || !attribute || !get_count)
+        why = "the NVIDIA driver (libcuda.so.1) is not installed";
+    else if ((error = init(0)) == 0)
+        error = get_count(&count);
+    if (error && error != NO_DEVICE)
+        (void)snprintf(inventory->nvidia, sizeof inventory->nvidia,
+                       "the NVIDIA driver fails with error %d", error);
+    else
+        (void)snprintf(inventory->nvidia, sizeof inventory->nvidia, "%s", why);
+
+    for (int i = 0; i < count; i++) {
+        int gpu, major, minor;
+        if (!get(&gpu, i) && !attribute(&major, CAPABILITY_MAJOR, gpu) &&
+            !attribute(&minor, CAPABILITY_MINOR, gpu) && minor >= 0)
+            count_nvidia_gpu(inventory, major, minor);
+    }
+}
+
+/* The kernel lists each processor as a node; a CPU's version is 0, and gfx90a's is 90010. */
+static void ask_amd(struct inventory *inventory)
+{
+    static const char key[] = "gfx_target_version ";
+    for (int node = 0;; node++) {
+        char text[96];
+        (void)snprintf(text, sizeof text, "/sys/class/kfd/kfd/topology/nodes/%d/properties", node);
+        FILE *file = fopen(text, "re");
+        if (!file)
+            return;
+        unsigned version = 0;
+        while (fgets(text, sizeof text, file))
+            if (strncmp(text, key, strlen(key)) == 0)
+                version = (unsigned)strtoul(text + strlen(key), NULL, 10);
+        (void)fclose(file);
+        if (version) {
+            char name[16];
+            (void)snprintf(name, sizeof name, "gfx%u%x%x", version / 10000, version / 100 % 100,
+                           version % 100);
+            count_gpu(inventory, name, has_image(name));
+        }
+    }
+}
+
+static samesum_status explain(const struct inventory *inventory, int devices)
+{
+    if (inventory->served < inventory->gpus)
+        return FAIL(SAMESUM_ERROR_DEVICE,
+                    "this node has a GPU of architecture %s, but samesum was built for %s; "
+                    "configure it with --with-offload=%s",
+                    inventory->unserved, SAMESUM_IMAGES, inventory->unserved);
+    if (devices > 0)
+        return FAIL(SAMESUM_ERROR_DEVICE,
+                    "the program has offload devices that samesum's images (%s) cannot run on; "
+                    "build both for the same targets",
+                    SAMESUM_IMAGES);
+    if (inventory->gpus > 0)
+        return FAIL(SAMESUM_ERROR_DEVICE,
+                    "samesum has an image for this node's GPU (%s), but the OpenMP runtime offers "
+                    "no device: it cannot load the GPU's runtime library, or rejects the image",
+                    SAMESUM_IMAGES);
+    return FAIL(SAMESUM_ERROR_DEVICE, "no GPU for samesum's images (%s): %s, and no AMD GPU is listed",
+                SAMESUM_IMAGES, inventory->nvidia);
+}
+
+samesum_status inventory_check(int number, int devices)
+{
+    const char *policy = getenv("OMP_TARGET_OFFLOAD");
+    if (devices == 0 && policy && strcasecmp(policy, "disabled") == 0)
+        return FAIL(SAMESUM_ERROR_DEVICE, "there is no device, since OMP_TARGET_OFFLOAD is %s",
+                    policy);
+    if (!has_image("host")) {
+        struct inventory inventory = {0};
+        ask_nvidia(&inventory);
+        ask_amd(&inventory);
+        if (devices == 0 || devices > inventory.served)
+            return explain(&inventory, devices);
+    }
+    if (number >= devices)
+        return FAIL(SAMESUM_ERROR_DEVICE, "there is no device %d: OpenMP offers %d", number,
+                    devices);
+    return SAMESUM_SUCCESS;
+}

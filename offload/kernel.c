@@ -1,0 +1,192 @@
+/* The reduction kernel. Threads add into their team's accumulator, and teams into one in device
+   memory, with integer atomics, whose order cannot matter. The last team to take a ticket rounds
+   the total, stores it and clears the scratch. */
+#include "offload/kernel.h"
+
+#include "core/environment.h"
+#include "offload/ladder.h"
+
+#include <omp.h>
+
+/* What the threads of a team share. */
+struct team {
+    samesum_accumulator sum;
+    struct layout layout;
+    struct digit_range range;
+    bool is_last;
+};
+
+struct member {
+    int thread, threads, team, teams;
+};
+
+/* Sub-groups take tiles in turn. Threads past the last whole sub-group sit out. */
+ALWAYS_INLINE void add_tiles(struct kind kind, const struct source *source, struct member me,
+                             samesum_accumulator *team)
+{
+    const int subgroups = me.threads / SUBGROUP_SIZE, subgroup = me.thread / SUBGROUP_SIZE;
+    const int lane = me.thread % SUBGROUP_SIZE, size = tile_items(kind) * SUBGROUP_SIZE;
+    if (subgroup >= subgroups || source->count == 0)
+        return;
+    const int64_t per_row = (source->row.extent - 1) / size + 1;
+    const int64_t tiles = source->layout ? source->count / source->row.extent * per_row : per_row;
+
+    struct ladder ladder = {{0}, 0, 0};
+    for (int64_t tile = me.team * subgroups + subgroup; tile < tiles;
+         tile += (int64_t)me.teams * subgroups) {
+        struct term terms[MAX_ITEMS];
+        int64_t row = tile < per_row ? 0 : tile / per_row;
+        int present = tile_load(kind, source, row, (tile - row * per_row) * size, lane, terms);
+        ladder_add(&ladder, kind, terms, present, team, lane);
+    }
+    ladder_empty(&ladder, team, lane);
+}
+
+ALWAYS_INLINE void add_share(int kind_number, struct source source, struct member me,
+                             struct team *team)
+{
+    ROLLED for (int i = me.thread; i < WORDS; i += me.threads)
+        team->sum.word[i] = 0;
+    if (source.layout) {
+        ROLLED for (int i = me.thread; i < SAMESUM_MAX_RANK; i += me.threads)
+            team->layout.axis[i] = source.layout->axis[i];
+        source.layout = &team->layout;
+    }
+    if (me.thread == 0)
+        team->range = (struct digit_range){DIGITS, 0};
+#pragma omp barrier
+
+    environment saved = environment_enter();
+    switch (kind_number) {
+#define SPECIALISE(map, type)                                                                      \
+    case KIND_NUMBER(map, type):                                                                   \
+        add_tiles((struct kind){map, type}, &source, me, &team->sum);                              \
+        break;
+        FOR_EACH_KIND(SPECIALISE)
+    default:
+        __builtin_unreachable();
+    }
+    environment_leave(saved);
+#pragma omp barrier
+}
+
+/* Add the team's sum to the total, and return whether every other team has done so. On NVIDIA the
+   ordering clauses of `atomic` emit no fence, hence the flushes. */
+ALWAYS_INLINE bool hand_in(struct team *team, struct member me, struct scratch *scratch)
+{
+    ROLLED for (int i = me.thread; i < WORDS; i += me.threads) {
+        int64_t word = accumulator_carried(&team->sum, i);
+        if (word != 0)
+            word_add(&scratch->total.word[i], word, SHARED);
+    }
+#pragma omp barrier
+    if (me.thread == 0) {
+#pragma omp flush
+        team->is_last = word_add(&scratch->tickets, 1, SHARED) == me.teams;
+#pragma omp flush
+    }
+#pragma omp barrier
+    return team->is_last;
+}
+
+/* The last team's work: move the total and the start into its own sum, leaving the scratch clear.
+   Returns whether the count of terms fits. */
+ALWAYS_INLINE bool collect(struct team *team, struct member me, struct scratch *scratch,
+                           const samesum_accumulator *start, int64_t count)
+{
+    ROLLED for (int i = me.thread; i < WORDS; i += me.threads) {
+        int64_t word;
+#pragma omp atomic read
+        word = scratch->total.word[i];
+        scratch->total.word[i] = 0;
+        if (start) /* wraps only where the count of terms does not fit */
+            word = (int64_t)((uint64_t)word + (uint64_t)start->word[i]);
+        team->sum.word[i] = word;
+        if (i < DIGITS && word != 0) {
+#pragma omp atomic compare
+            if (i < team->range.low) {
+                team->range.low = i;
+            }
+#pragma omp atomic compare
+            if (team->range.high < i + 1) {
+                team->range.high = i + 1;
+            }
+        }
+    }
+    if (me.thread == 0)
+        scratch->tickets = 0;
+#pragma omp barrier
+    return counts_fit(team->sum.word[WORD_TERMS], count);
+}
+
+ALWAYS_INLINE void store(struct team *team, struct member me, int64_t count, struct finish finish,
+                         void *result)
+{
+    if (finish.type == SAMESUM_ACCUMULATOR) {
+        samesum_accumulator *sum = result;
+        ROLLED for (int i = me.thread; i < SAMESUM_ACCUMULATOR_WORDS; i += me.threads) {
+            int64_t word = i < WORDS ? accumulator_carried(&team->sum, i) : 0;
+            sum->word[i] = i == WORD_TERMS ? word + count : word;
+        }
+    } else if (me.thread == 0) {
+        store_rounded(result, finish.type,
+                      accumulator_round_in_place(&team->sum, team->range, finish));
+    }
+}
+
+/* Everything travels as a scalar: OpenMP would allocate and copy for a struct. */
+void kernel_reduce(const struct launch *launch)
+{
+    const struct terms *terms = launch->terms;
+    const void *x = terms->data[0], *y = terms->data[1];
+    const int64_t count = terms->count, length = terms->layout.axis[0].extent;
+    const int64_t x_stride = terms->layout.axis[0].stride[0];
+    const int64_t y_stride = terms->layout.axis[0].stride[1];
+    const int kind_number = KIND_NUMBER(terms->kind.map, terms->kind.type);
+    const samesum_type type = launch->finish.type;
+    const bool root = launch->finish.root, has_rows = terms->layout.rank > 1;
+    const samesum_accumulator *start = launch->start;
+    void *result = launch->result;
+    struct scratch *scratch = launch->scratch;
+    struct mailbox *mailbox = launch->mailbox;
+    const int threads = launch->threads;
+    if (has_rows)
+        mailbox->layout = terms->layout;
+
+#pragma omp target teams device(launch->device) num_teams(launch->teams) thread_limit(threads)     \
+    is_device_ptr(x, y, start, result, scratch, mailbox)
+    {
+        struct team team;
+#pragma omp parallel firstprivate(x, y, count, length, x_stride, y_stride, kind_number, type,      \
+                                      root, has_rows, start, result, scratch, mailbox)
+        if (is_offloaded()) {
+            struct member me = {omp_get_thread_num(), omp_get_num_threads(), omp_get_team_num(),
+                                omp_get_num_teams()};
+            struct source source = {
+                x, y, count, {length, {x_stride, y_stride}}, has_rows ? &mailbox->layout : NULL};
+            add_share(kind_number, source, me, &team);
+            if (hand_in(&team, me, scratch)) {
+                enum outcome outcome = OUTCOME_DONE;
+                if (!collect(&team, me, scratch, start, count))
+                    outcome = OUTCOME_TOO_MANY_TERMS;
+                else if (me.threads < SUBGROUP_SIZE)
+                    outcome = OUTCOME_TOO_FEW_THREADS;
+                else
+                    store(&team, me, count, (struct finish){type, root}, result);
+                if (me.thread == 0)
+                    mailbox->outcome = outcome;
+            }
+        }
+    }
+}
+
+void kernel_identify(int device, struct mailbox *mailbox)
+{
+#pragma omp target teams distribute parallel for device(device) num_teams(1) is_device_ptr(mailbox)
+    for (int once = 0; once < 1; once++) {
+        if (is_offloaded()) {
+            mailbox->identity = (struct identity){TARGET_NAME, TARGET_NUMBER, SUBGROUP_SIZE};
+            mailbox->outcome = OUTCOME_DONE;
+        }
+    }
+}

@@ -1,0 +1,54 @@
+/* The device back end, as the interface layer sees it. */
+#ifndef OFFLOAD_OFFLOAD_H
+#define OFFLOAD_OFFLOAD_H
+
+#include "core/layout.h"
+#include "core/round.h"
+
+/* A checked reduction. Mapped addresses have been translated. */
+struct reduction {
+    struct terms terms;
+    struct finish finish;
+    const samesum_accumulator *start; /* may be null */
+    void *result;
+    bool operand_on_device[MAX_OPERANDS], start_on_device, result_on_device;
+};
+
+/* The addresses that order a request among the caller's tasks. None is null. */
+struct dependences {
+    const char *x, *y, *start, *result;
+};
+
+struct shape {
+    int teams, threads, items;
+};
+
+struct device;
+
+int device_count(void);
+samesum_status device_open(int number, struct device **device);
+void device_close(struct device *device);
+int device_number(const struct device *device);
+const char *device_target(const struct device *device);
+
+/* The device's address for a host one, or null if that is not mapped. */
+const void *device_mapped_address(const struct device *device, const void *host);
+
+samesum_status device_reduce(struct device *device, const struct reduction *reduction);
+
+/* The operands must be on the device. */
+samesum_status device_begin(struct device *device, const struct reduction *reduction,
+                            struct dependences dependences, samesum_request **request);
+bool request_is_done(samesum_request *request);
+
+/* Wait for a request, give it back to its device, and return its status. */
+samesum_status request_complete(samesum_request *request);
+
+samesum_status device_set_shape(struct device *device, struct shape shape);
+struct shape device_shape(const struct device *device, int64_t n, samesum_shape_origin *origin);
+samesum_status device_tune(struct device *device, const char *path);
+
+/* Where tuning is kept, or null. Valid until this thread calls it again. */
+const char *tuning_path(void);
+
+#endif

@@ -1,0 +1,37 @@
+/* Launch shapes by target and size: the built-in table, and the rows of a tuning file. */
+#ifndef OFFLOAD_SHAPE_H
+#define OFFLOAD_SHAPE_H
+
+#include "offload/kernel.h"
+#include "offload/offload.h"
+
+enum { MAX_TEAMS = 65536, MAX_THREADS = 1024, MAX_THREAD_ITEMS = 65536, MAX_TUNING_ROWS = 256 };
+
+struct shape_row {
+    char target[TARGET_NAME_SIZE];
+    int64_t up_to; /* elements */
+    struct shape shape;
+    samesum_shape_origin origin;
+};
+
+struct tuning {
+    int rows;
+    struct shape_row row[MAX_TUNING_ROWS];
+};
+
+bool shape_is_valid(struct shape shape);
+
+/* Read a number of 1 to `most` and the character that must follow it. Returns the text after
+   them, or null, which it also passes on. */
+const char *scan_count(const char *text, int64_t most, char follower, int64_t *count);
+
+/* The same for the three numbers of a shape. */
+const char *scan_shape(const char *text, char separator, char follower, struct shape *shape);
+
+/* A file that does not exist has no rows. */
+samesum_status tuning_read(const char *path, struct tuning *tuning);
+
+/* Makes the file's folders, and replaces the file whole or not at all. */
+samesum_status tuning_write(const char *path, const struct tuning *tuning);
+
+#endif

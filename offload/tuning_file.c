@@ -1,0 +1,161 @@
+/* The tuning file. docs/formats.md defines it, and every later release must read it. */
+#include "api/checksum.h"
+#include "api/error.h"
+#include "offload/shape.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAGIC "samesum-tuning "
+#define TRAILER "checksum %08" PRIx32 "\n"
+
+enum { FORMAT = 1, MAX_FILE_SIZE = 65536, TRAILER_SIZE = sizeof "checksum 01234567\n" - 1 };
+
+const char *tuning_path(void)
+{
+    static _Thread_local char path[PATH_MAX];
+    const char *named = getenv("SAMESUM_TUNING");
+    if (named)
+        return *named ? named : NULL;
+    const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+    int length = -1;
+    if (config && *config == '/')
+        length = snprintf(path, sizeof path, "%s/samesum/tuning", config);
+    else if (home && *home)
+        length = snprintf(path, sizeof path, "%s/.config/samesum/tuning", home);
+    return length > 0 && length < PATH_MAX ? path : NULL;
+}
+
+static samesum_status file_error(const char *verb, const char *path, int error)
+{
+    char reason[128] = "";
+    (void)strerror_r(error, reason, sizeof reason);
+    return FAIL(SAMESUM_ERROR_FILE, "cannot %s the tuning file %s: %s", verb, path, reason);
+}
+
+static samesum_status damaged(const char *path, const char *how)
+{
+    return FAIL(SAMESUM_ERROR_DAMAGED,
+                "the tuning file %s is damaged (%s); remove it, and run samesum tune again", path,
+                how);
+}
+
+static const char *scan_row(const char *text, struct shape_row *row)
+{
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    if (length == 0 || length >= sizeof row->target || text[length] != ' ')
+        return NULL;
+    *row = (struct shape_row){.origin = SAMESUM_SHAPE_TUNED};
+    memcpy(row->target, text, length);
+    text = scan_count(text + length + 1, INT64_MAX, ' ', &row->up_to);
+    return scan_shape(text, ' ', '\n', &row->shape);
+}
+
+static samesum_status parse(const char *path, char *text, size_t size, struct tuning *tuning)
+{
+    int64_t format = 0;
+    const char *next = NULL;
+    if (strncmp(text, MAGIC, strlen(MAGIC)) == 0)
+        next = scan_count(text + strlen(MAGIC), INT_MAX, '\n', &format);
+    if (!next)
+        return damaged(path, "line 1 is not '" MAGIC "1'");
+    if (format > FORMAT)
+        return FAIL(SAMESUM_ERROR_VERSION,
+                    "the tuning file %s has format %" PRId64 ", and this samesum reads up to %d",
+                    path, format, FORMAT);
+    if (size > MAX_FILE_SIZE)
+        return damaged(path, "it is over 64 KiB");
+    if ((size_t)(next - text) + TRAILER_SIZE > size)
+        return damaged(path, "it is cut short");
+
+    char trailer[TRAILER_SIZE + 1];
+    size -= TRAILER_SIZE;
+    (void)snprintf(trailer, sizeof trailer, TRAILER, checksum(text, size));
+    if (strcmp(text + size, trailer) != 0)
+        return damaged(path, "its last line is not its checksum");
+    text[size] = '\0';
+
+    for (; next != text + size; tuning->rows++) {
+        next = tuning->rows < MAX_TUNING_ROWS ? scan_row(next, &tuning->row[tuning->rows]) : NULL;
+        if (!next) {
+            char how[64];
+            (void)snprintf(how, sizeof how, "line %d is no valid row", tuning->rows + 2);
+            return damaged(path, how);
+        }
+    }
+    return SAMESUM_SUCCESS;
+}
+
+samesum_status tuning_read(const char *path, struct tuning *tuning)
+{
+    tuning->rows = 0;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return errno == ENOENT || errno == ENOTDIR ? SAMESUM_SUCCESS
+                                                   : file_error("read", path, errno);
+    samesum_status status;
+    char *text = calloc(MAX_FILE_SIZE + 2, 1);
+    if (text) {
+        size_t size = fread(text, 1, MAX_FILE_SIZE + 1, file);
+        status = ferror(file) ? file_error("read", path, errno) : parse(path, text, size, tuning);
+    } else {
+        status = FAIL(SAMESUM_ERROR_MEMORY, "no memory to read the tuning file");
+    }
+    free(text);
+    (void)fclose(file);
+    return status;
+}
+
+/* A row takes under 64 bytes. */
+static size_t format_text(char text[static 64 * (MAX_TUNING_ROWS + 1)], const struct tuning *tuning)
+{
+    int size = snprintf(text, 32, MAGIC "%d\n", FORMAT);
+    for (int i = 0; i < tuning->rows; i++) {
+        const struct shape_row *row = &tuning->row[i];
+        size += snprintf(text + size, 64, "%s %" PRId64 " %d %d %d\n", row->target, row->up_to,
+                         row->shape.teams, row->shape.threads, row->shape.items);
+    }
+    size += snprintf(text + size, 32, TRAILER, checksum(text, (size_t)size));
+    return (size_t)size;
+}
+
+/* A folder that cannot be made shows up when the file is. */
+static void make_folders(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        (void)mkdir(path, 0777);
+        *slash = '/';
+    }
+}
+
+samesum_status tuning_write(const char *path, const struct tuning *tuning)
+{
+    char temporary[PATH_MAX], text[64 * (MAX_TUNING_ROWS + 1)];
+    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= PATH_MAX)
+        return file_error("write", path, ENAMETOOLONG);
+    make_folders(temporary);
+    int file = mkstemp(temporary);
+    if (file < 0)
+        return file_error("write", path, errno);
+
+    size_t size = format_text(text, tuning);
+    errno = ENOSPC; /* what a short write means */
+    bool ok = write(file, text, size) == (ssize_t)size && !fchmod(file, 0644) && !fsync(file);
+    int error = ok ? 0 : errno;
+    if (close(file) && !error)
+        error = errno;
+    if (!error && rename(temporary, path))
+        error = errno;
+    if (!error)
+        return SAMESUM_SUCCESS;
+    (void)unlink(temporary);
+    return file_error("write", path, error);
+}

@@ -1,0 +1,213 @@
+/* Contexts: the choice of back end, and what can be asked of it. */
+#include "config.h"
+
+#include "api/context.h"
+#include "api/error.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An empty variable counts as unset. */
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static samesum_status find_isa(const char *name, const char *source, const struct isa **isa)
+{
+    const struct isa *found = name ? cpu_isa_named(name) : cpu_isa(0);
+    if (found) {
+        *isa = found;
+        return SAMESUM_SUCCESS;
+    }
+    char usable[64] = "";
+    for (int i = 0; cpu_isa(i); i++) {
+        size_t used = strlen(usable);
+        (void)snprintf(usable + used, sizeof usable - used, i ? ", %s" : "%s", cpu_isa(i)->name);
+    }
+    return FAIL(SAMESUM_ERROR_ISA, "%s is '%s', but this processor and build have only %s", source,
+                name, usable);
+}
+
+const struct isa *default_isa(void)
+{
+    /* Threads that race to fill it find the same answer. */
+    static const struct isa *_Atomic known;
+    const struct isa *isa = atomic_load_explicit(&known, memory_order_relaxed);
+    if (!isa) {
+        const char *name = setting("SAMESUM_ISA");
+        isa = name ? cpu_isa_named(name) : cpu_isa(0);
+        atomic_store_explicit(&known, isa, memory_order_relaxed);
+    }
+    return isa;
+}
+
+samesum_status check_default_isa(const struct isa **isa)
+{
+    *isa = default_isa();
+    return *isa ? SAMESUM_SUCCESS : find_isa(setting("SAMESUM_ISA"), "SAMESUM_ISA", isa);
+}
+
+/* A plain decimal number, or -1. */
+static int parse_number(const char *text)
+{
+    if (!*text || text[strspn(text, "0123456789")])
+        return -1;
+    long number = strtol(text, NULL, 10);
+    return number > INT_MAX ? -1 : (int)number;
+}
+
+/* mpiexec's variables come first: started from a Slurm job, its ranks inherit one SLURM_LOCALID. */
+static samesum_status find_local_device(int *number)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                            "MV2_COMM_WORLD_LOCAL_RANK",  "PALS_LOCAL_RANKID",
+                                            "FLUX_TASK_LOCAL_ID",         "SLURM_LOCALID"};
+    *number = 0;
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *value = setting(variables[i]);
+        if (!value)
+            continue;
+        int rank = parse_number(value), devices = device_count();
+        if (rank < 0)
+            return FAIL(SAMESUM_ERROR_ARGUMENT, "%s is '%s', not a rank", variables[i], value);
+        *number = devices > 0 ? rank % devices : 0;
+        break;
+    }
+    return SAMESUM_SUCCESS;
+}
+
+static samesum_status open_back_end(samesum_context *context, const char *name, const char *source)
+{
+    if (!name || strcmp(name, "cpu") == 0)
+        return find_isa(setting("SAMESUM_ISA"), "SAMESUM_ISA", &context->isa);
+
+    int number = -1;
+    if (strcmp(name, "gpu") == 0) {
+        number = 0;
+    } else if (strcmp(name, "gpu:local") == 0) {
+        samesum_status status = find_local_device(&number);
+        if (status)
+            return status;
+    } else if (strncmp(name, "gpu:", 4) == 0) {
+        number = parse_number(name + 4);
+    }
+    if (number < 0)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "%s is '%s', not cpu, gpu, gpu:N or gpu:local", source,
+                    name);
+    return device_open(number, &context->device);
+}
+
+samesum_status samesum_context_create(samesum_context **context, const char *device)
+{
+    if (!context)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "the place for the context is null");
+    samesum_context *made = calloc(1, sizeof *made);
+    if (!made)
+        return FAIL(SAMESUM_ERROR_MEMORY, "no memory for a context");
+    samesum_status status = device ? open_back_end(made, device, "the device")
+                                   : open_back_end(made, setting("SAMESUM_DEVICE"), "SAMESUM_DEVICE");
+    if (status)
+        free(made);
+    else
+        *context = made;
+    return status;
+}
+
+void samesum_context_destroy(samesum_context *context)
+{
+    if (context && context->device)
+        device_close(context->device);
+    free(context);
+}
+
+int samesum_context_device(const samesum_context *context)
+{
+    return context && context->device ? device_number(context->device) : -1;
+}
+
+const char *samesum_context_target(const samesum_context *context)
+{
+    if (context && context->device)
+        return device_target(context->device);
+    const struct isa *isa = context ? context->isa : default_isa();
+    return isa ? isa->name : "";
+}
+
+samesum_status samesum_context_set_isa(samesum_context *context, const char *isa)
+{
+    if (!context || context->device)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "only a CPU context has an instruction set");
+    if (!isa)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "the instruction set is null");
+    return find_isa(isa, "the instruction set", &context->isa);
+}
+
+static samesum_status check_has_shapes(const samesum_context *context)
+{
+    if (!context || !context->device)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "only a device context has launch shapes");
+    return SAMESUM_SUCCESS;
+}
+
+samesum_status samesum_context_set_shape(samesum_context *context, int teams, int threads,
+                                         int items)
+{
+    samesum_status status = check_has_shapes(context);
+    return status ? status
+                  : device_set_shape(context->device, (struct shape){teams, threads, items});
+}
+
+samesum_status samesum_context_get_shape(const samesum_context *context, int64_t n, int *teams,
+                                         int *threads, int *items, samesum_shape_origin *origin)
+{
+    samesum_status status = check_has_shapes(context);
+    if (status)
+        return status;
+    if (n < 0)
+        return FAIL(SAMESUM_ERROR_SHAPE, "the number of elements is negative");
+    struct shape shape = device_shape(context->device, n, origin);
+    if (teams)
+        *teams = shape.teams;
+    if (threads)
+        *threads = shape.threads;
+    if (items)
+        *items = shape.items;
+    return SAMESUM_SUCCESS;
+}
+
+samesum_status samesum_context_tune(samesum_context *context, const char *path)
+{
+    samesum_status status = check_has_shapes(context);
+    return status ? status : device_tune(context->device, path ? path : tuning_path());
+}
+
+const char *samesum_tuning_path(void)
+{
+    return tuning_path();
+}
+
+const char *samesum_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+const char *samesum_isa_name(int index)
+{
+    const struct isa *isa = cpu_isa(index);
+    return isa ? isa->name : NULL;
+}
+
+const char *samesum_offload_images(void)
+{
+    return SAMESUM_IMAGES;
+}
+
+int samesum_device_count(void)
+{
+    return device_count();
+}

@@ -1,0 +1,21 @@
+/* What a context holds. */
+#ifndef API_CONTEXT_H
+#define API_CONTEXT_H
+
+#include "cpu/cpu.h"
+#include "offload/offload.h"
+
+/* Exactly one of the two is set. */
+struct samesum_context {
+    const struct isa *isa;
+    struct device *device;
+};
+
+/* The instruction set that $SAMESUM_ISA named when this was first called, or else the best one.
+   Null if it named one that cannot be used. */
+const struct isa *default_isa(void);
+
+/* The same, as a status that says why. */
+samesum_status check_default_isa(const struct isa **isa);
+
+#endif

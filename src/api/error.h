@@ -1,0 +1,19 @@
+/* Records why a call failed, for samesum_last_error(). */
+#ifndef API_ERROR_H
+#define API_ERROR_H
+
+#include "samesum.h"
+
+/* Sets this thread's message and returns `status`. It is exported for samesum's own libraries,
+   and is no part of the interface. */
+SAMESUM_API samesum_status samesum_internal_fail(samesum_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Yields `status` in a way that the compiler and the analyser can see is a failure. */
+#define FAIL(status, ...) (samesum_internal_fail(status, __VA_ARGS__), (status))
+
+#define TOO_MANY_TERMS "an accumulator holds at most 2^63 - 1 terms"
+
+enum { ERROR_MESSAGE_SIZE = 512 };
+
+#endif

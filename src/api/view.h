@@ -1,0 +1,29 @@
+/* Checks the views that a caller gives, and turns them into terms. */
+#ifndef API_VIEW_H
+#define API_VIEW_H
+
+#include "core/layout.h"
+
+/* A view that has passed its checks. Its elements lie from `lowest` to `highest`, in elements from
+   its data. */
+struct checked_view {
+    const samesum_view *view;
+    const char *name;
+    int64_t count, lowest, highest;
+};
+
+/* Check the size member of a struct that a caller filled, of which this release knows `known`
+   bytes. Members from a later release must be unset. */
+samesum_status check_struct_size(const void *filled, size_t known, const char *name);
+
+samesum_status view_check(const samesum_view *view, const char *name, struct checked_view *checked);
+samesum_status views_check_alike(const samesum_view *x, const samesum_view *y);
+
+/* Whether an element of the view overlaps `size` aligned bytes, `offset` bytes from its data. */
+bool view_overlaps(const struct checked_view *checked, int64_t offset, int64_t size);
+
+/* Set the layout of terms whose kind, count and data are those of x and y. It takes them in the
+   order of x in memory, in rows as long as can be, and may move the data to match. */
+void terms_lay_out(struct terms *terms, const samesum_view *x, const samesum_view *y);
+
+#endif

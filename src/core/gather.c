@@ -1,0 +1,33 @@
+/* Makes strided elements contiguous. */
+#include "core/layout.h"
+
+#include <string.h>
+
+ALWAYS_INLINE void copy_row(char *to, const char *from, int64_t stride, int64_t n, int64_t size)
+{
+    if (stride == 1)
+        memcpy(to, from, (size_t)(n * size));
+    else
+        for (int64_t i = 0; i < n; i++)
+            memcpy(to + i * size, from + i * stride * size, (size_t)size);
+}
+
+void terms_gather(const struct terms *terms, int operand, int64_t first, int64_t n, void *buffer)
+{
+    samesum_type type = terms->kind.type;
+    int64_t length = terms->layout.axis[0].extent, stride = terms->layout.axis[0].stride[operand];
+    int64_t column = first % length;
+    char *to = buffer;
+
+    for (int64_t row = first / length; n > 0; row++, column = 0) {
+        int64_t offset = layout_row(&terms->layout, row).of[operand] + column * stride;
+        const char *from = element_address(terms->data[operand], type, offset);
+        int64_t run = MIN(n, length - column);
+        if (type == SAMESUM_F32)
+            copy_row(to, from, stride, run, sizeof(float));
+        else
+            copy_row(to, from, stride, run, sizeof(double));
+        to += run * type_size(type);
+        n -= run;
+    }
+}

@@ -1,0 +1,55 @@
+/* Where the elements of a reduction's operands lie, and how an index finds them. */
+#ifndef CORE_LAYOUT_H
+#define CORE_LAYOUT_H
+
+#include "core/map.h"
+
+enum { MAX_OPERANDS = 2 };
+
+struct axis {
+    int64_t extent;
+    int64_t stride[MAX_OPERANDS];
+};
+
+/* Axis 0 varies fastest; a run along it is a row. The rank is at least 1. */
+struct layout {
+    int64_t rank;
+    struct axis axis[SAMESUM_MAX_RANK];
+};
+
+/* The terms of one reduction. With one operand, the second repeats the first. */
+struct terms {
+    struct kind kind;
+    int64_t count;
+    const void *data[MAX_OPERANDS];
+    struct layout layout;
+};
+
+static inline void layout_set_contiguous(struct layout *layout, int64_t count)
+{
+    layout->rank = 1;
+    layout->axis[0] = (struct axis){count, {1, 1}};
+}
+
+struct offsets {
+    int64_t of[MAX_OPERANDS];
+};
+
+/* Where a row starts in each operand, in elements. */
+ALWAYS_INLINE struct offsets layout_row(const struct layout *layout, int64_t row)
+{
+    struct offsets start = {{0, 0}};
+    for (int i = 1; row > 0; i++) {
+        const struct axis *axis = &layout->axis[i];
+        int64_t outer = row < axis->extent ? 0 : row / axis->extent;
+        start.of[0] += (row - outer * axis->extent) * axis->stride[0];
+        start.of[1] += (row - outer * axis->extent) * axis->stride[1];
+        row = outer;
+    }
+    return start;
+}
+
+/* Copy n elements of a host operand into a contiguous buffer, from index `first` on. */
+void terms_gather(const struct terms *terms, int operand, int64_t first, int64_t n, void *buffer);
+
+#endif

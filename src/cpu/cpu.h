@@ -1,0 +1,26 @@
+/* The CPU back end. */
+#ifndef CPU_CPU_H
+#define CPU_CPU_H
+
+#include "core/layout.h"
+#include "core/round.h"
+#include "cpu/kernel.h"
+
+struct isa {
+    const char *name;
+    cpu_kernel *kernel;
+    bool (*usable)(void);
+};
+
+/* The instruction sets that this processor can run, best first; null past the last. */
+const struct isa *cpu_isa(int index);
+
+/* Null if there is no such instruction set, or this processor cannot run it. */
+const struct isa *cpu_isa_named(const char *name);
+
+/* Finish `start` plus the terms into `result`. Start may be null, or be the result; its count and
+   that of the terms must fit together. */
+void cpu_reduce(const struct isa *isa, const struct terms *terms, const samesum_accumulator *start,
+                struct finish finish, void *result);
+
+#endif

@@ -1,0 +1,28 @@
+/* The loop over contiguous elements that each instruction set provides. */
+#ifndef CPU_KERNEL_H
+#define CPU_KERNEL_H
+
+#include "core/map.h"
+
+/* A sum is off by at most count * 2^exponent. */
+struct error_bound {
+    int64_t count;
+    int exponent;
+};
+
+/* One thread's sum so far. All zeros is the start of an exact one. */
+struct partial {
+    samesum_accumulator sum; /* its count of terms is the caller's to keep */
+    bool may_drop;           /* the lowest bits may go into `error` and not into `sum` */
+    struct error_bound error;
+    bool started; /* a term other than zero has been seen, and `top` is a guess at the next ones */
+    int top, low_top;
+};
+
+/* Add the terms of n elements. The thread must be in the default floating-point state. */
+typedef void cpu_kernel(struct partial *partial, struct kind kind, const void *x, const void *y,
+                        int64_t n);
+
+cpu_kernel cpu_kernel_reference, cpu_kernel_baseline, cpu_kernel_avx2, cpu_kernel_avx512;
+
+#endif

@@ -1,0 +1,11 @@
+/* The plain path, one term at a time. It defines the result, and takes what the levels cannot. */
+#include "cpu/kernel.h"
+
+void cpu_kernel_reference(struct partial *partial, struct kind kind, const void *x, const void *y,
+                          int64_t n)
+{
+    for (int64_t i = 0; i < n; i++) {
+        struct term term = term_load(kind, x, i, y, i);
+        accumulator_add_product(&partial->sum, term.a, term.b, PRIVATE);
+    }
+}

@@ -1,0 +1,142 @@
+/* The vector loops: one pass of a block through two levels in every lane. */
+#ifndef CPU_SWEEP_H
+#define CPU_SWEEP_H
+
+#include "core/level.h"
+
+#if defined(__AVX512F__)
+enum { WIDTH = 8 };
+#elif defined(__AVX__)
+enum { WIDTH = 4 };
+#else
+enum { WIDTH = 2 };
+#endif
+
+enum {
+    CHAINS = 4, /* independent vectors, to cover the latency of an addition */
+    LANES = CHAINS * WIDTH,
+    DEPTH = WIDTH == 8 ? 6 : 7,
+    BLOCK = LANES << DEPTH,
+    SWEEP_LEVELS = 2,
+    CACHE_LINE = 64
+};
+
+_Static_assert((int)DEPTH <= (int)LEVEL_MAX_DEPTH, "the top anchor must be finite");
+_Static_assert(LANES < 1 << (64 - DOUBLE_FRACTION_BITS), "the lanes' units must add in 64 bits");
+
+/* At most BLOCK elements, a multiple of LANES. */
+struct block {
+    const void *x, *y;
+    int n;
+    /* Addresses to prefetch from while sweeping. They need not lie in any array. */
+    uintptr_t x_ahead, y_ahead;
+};
+
+/* Its units and `left_over` mean something only if largest < 2^top. */
+struct sweep {
+    struct window window;
+    int64_t units[SWEEP_LEVELS];
+    double largest; /* magnitude; infinite after a NaN */
+    bool left_over; /* the units miss at most one unit of the last level for each term */
+};
+
+ALWAYS_INLINE void prefetch_lanes(uintptr_t base, samesum_type type, int i)
+{
+    uintptr_t size = (uintptr_t)type_size(type);
+    for (uintptr_t byte = 0; byte < LANES * size; byte += CACHE_LINE)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
+        __builtin_prefetch((const void *)(base + (uintptr_t)i * size + byte));
+}
+
+/* If `rest` is not null, it receives exactly what is left of each term; it may be block.x. A wide
+   kind cannot have that: its second level takes a rounded value, so it is always left over. */
+ALWAYS_INLINE struct sweep sweep_block(struct kind kind, struct block block, int top, bool keep,
+                                       double *rest)
+{
+    const struct window window = {top, DEPTH};
+    const double upper_anchor = level_anchor(window, 0), lower_anchor = level_anchor(window, 1);
+    double upper[LANES], lower[LANES], largest[WIDTH];
+    uint64_t left[WIDTH];
+    for (int lane = 0; lane < LANES; lane++) {
+        upper[lane] = upper_anchor;
+        lower[lane] = lower_anchor;
+    }
+    for (int lane = 0; lane < WIDTH; lane++) {
+        largest[lane] = 0;
+        left[lane] = 0;
+    }
+
+    for (int i = 0; i < block.n; i += LANES) {
+        prefetch_lanes(block.x_ahead, kind.type, i);
+        if (kind_operands(kind) == 2)
+            prefetch_lanes(block.y_ahead, kind.type, i);
+#pragma omp simd simdlen(WIDTH)
+        for (int slot = 0; slot < WIDTH; slot++) {
+            double most = 0;
+#pragma GCC unroll 4
+            for (int chain = 0; chain < CHAINS; chain++) {
+                int lane = chain * WIDTH + slot;
+                int64_t at = (int64_t)i + lane;
+                struct term term = term_load(kind, block.x, at, block.y, at);
+                double seen = term_high(term);
+                if (kind_is_wide(kind)) {
+                    lower[lane] += level_add_fused(&upper[lane], term, &seen);
+                } else {
+                    double over = level_add(&lower[lane], level_add(&upper[lane], seen));
+                    left[slot] |= bits_of(over);
+                    if (keep)
+                        rest[at] = over;
+                }
+                most = chain == 0 ? magnitude_of(seen) : MAX(most, magnitude_of(seen));
+            }
+            largest[slot] = MAX(largest[slot], most);
+        }
+    }
+
+    uint64_t upper_units = 0, lower_units = 0, any_left = 0;
+    int64_t nans = 0;
+    double most = 0;
+#pragma omp simd reduction(+ : upper_units, lower_units, nans)
+    for (int lane = 0; lane < LANES; lane++) {
+        upper_units += level_units(upper[lane], upper_anchor);
+        lower_units += level_units(lower[lane], lower_anchor);
+        nans += upper[lane] != upper[lane];
+    }
+    for (int slot = 0; slot < WIDTH; slot++) {
+        most = MAX(most, largest[slot]);
+        any_left |= left[slot];
+    }
+    return (struct sweep){window,
+                          {(int64_t)upper_units, (int64_t)lower_units},
+                          nans ? double_of(DOUBLE_INFINITY) : most,
+                          kind_is_wide(kind) || any_nonzero(any_left)};
+}
+
+/* Write each wide term as high + low. Returns false if one is too small for that. */
+ALWAYS_INLINE bool split_block(struct kind kind, struct block block, double *high, double *low)
+{
+    int64_t tiny = 0;
+#pragma omp simd simdlen(WIDTH) reduction(| : tiny)
+    for (int i = 0; i < block.n; i++) {
+        struct term term = term_load(kind, block.x, i, block.y, i);
+        high[i] = term_high(term);
+        low[i] = term_low(term);
+        tiny |= term_is_tiny(term);
+    }
+    return !tiny;
+}
+
+/* Mark the signs of a block whose terms are all zeros. */
+ALWAYS_INLINE void mark_zeros(samesum_accumulator *sum, struct kind kind, struct block block)
+{
+    uint64_t some = 0, all = DOUBLE_SIGN;
+#pragma omp simd reduction(| : some) reduction(& : all)
+    for (int i = 0; i < block.n; i++) {
+        uint64_t bits = bits_of(term_high(term_load(kind, block.x, i, block.y, i)));
+        some |= bits;
+        all &= bits;
+    }
+    accumulator_mark_zeros(sum, some, all, PRIVATE);
+}
+
+#endif
