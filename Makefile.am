@@ -77,4 +77,5 @@ include tests/local.mk
 include tests/device.mk
 include tests/bench/local.mk
 include tests/build/local.mk
+include tests/without-gpu/local.mk
 include kit/local.mk

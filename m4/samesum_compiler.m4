@@ -60,7 +60,7 @@ AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra"])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Wconversion -Werror"])])
 
 # SAMESUM_CHECK_OPENMP
-# Set OPENMP_CFLAGS and OPENMP_LDFLAGS; with Clang also clang_major and LLVM_LIBDIR.
+# Set OPENMP_CFLAGS and OPENMP_LDFLAGS; with Clang also clang_major, LLVM_BINDIR, LLVM_LIBDIR.
 AC_DEFUN([SAMESUM_CHECK_OPENMP],
 [AC_SUBST([OPENMP_CFLAGS], [-fopenmp])
 AC_MSG_CHECKING([for OpenMP])
@@ -72,11 +72,13 @@ SAMESUM_TRY_LINK([$OPENMP_CFLAGS], [],
      (libomp-19-dev for clang-19), or set CC=gcc])])])
 
 AC_COMPUTE_INT([clang_major], [__clang_major__], [], [clang_major=0])
+AC_SUBST([LLVM_BINDIR], [])
 AC_SUBST([LLVM_LIBDIR], [])
 AC_SUBST([OPENMP_LDFLAGS], [])
 AS_IF([test $clang_major -gt 0],
   [# Clang links its runtimes from a folder that the loader does not search.
    llvm_lib=`$CC -print-resource-dir`/../..
+   LLVM_BINDIR=`cd "$llvm_lib/../bin" 2>/dev/null && pwd -P`
    for dir in "$llvm_lib/`$CC -print-target-triple`" "$llvm_lib"; do
      AS_IF([test -f "$dir/libomp.so"],
        [LLVM_LIBDIR=`cd "$dir" && pwd -P` OPENMP_LDFLAGS=-Wl,-rpath,$LLVM_LIBDIR; break])

@@ -85,7 +85,10 @@ AC_DEFUN([_SAMESUM_OFFLOAD_FLAGS],
      [_SAMESUM_OFFLOAD_PROBLEM([the host device needs x86-64: name a GPU architecture])])],
   [targets="--offload-arch=$SAMESUM_IMAGES $gpu_flags${CUDA_DIR:+ --cuda-path=$CUDA_DIR}"
    # The link optimises and assembles the images, and must not take -O or -g from CFLAGS.
-   link_flags="-O3 -g0" offload_libs=-lomptarget.devicertl,-lomptarget])
+   link_flags="-O3 -g0" offload_libs=-lomptarget.devicertl,-lomptarget
+   # Past 1100 basic blocks, AMD's inliner leaves calls to the runtime, and each call spills.
+   AS_CASE([$SAMESUM_IMAGES],
+     [*gfx*], [link_flags="$link_flags -Wl,--offload-opt=-amdgpu-inline-max-bb=0"])])
 OFFLOAD_CFLAGS="$OPENMP_CFLAGS $targets"
 
 # Libtool drops the driver flags that it does not know, and records a bare -l in the .la file.

@@ -10,12 +10,13 @@ int main(int argc, char **argv)
     const samesum_view result = samesum_scalar(&sum, SAMESUM_F64, SAMESUM_HOST);
     samesum_context *context = NULL;
 
-    if (samesum_context_create(&context, argc > 1 ? argv[1] : NULL) ||
-        samesum_reduce(context, SAMESUM_SUM, &terms, NULL, &result, NULL)) {
-        fprintf(stderr, "%s\n", samesum_last_error());
-        return 1;
-    }
+    samesum_status status = samesum_context_create(&context, argc > 1 ? argv[1] : NULL);
+    if (!status)
+        status = samesum_reduce(context, SAMESUM_SUM, &terms, NULL, &result, NULL);
+    if (status)
+        fprintf(stderr, "%s: %s\n", samesum_status_message(status), samesum_last_error());
+    else
+        printf("%g\n", sum);
     samesum_context_destroy(context);
-    printf("%g\n", sum);
-    return 0;
+    return (int)status;
 }

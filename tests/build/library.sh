@@ -12,8 +12,9 @@ declared() {
         tr -d '(' | sort
 }
 
+# The samesum_internal_ functions serve libsamesum_mpi.
 exported() {
-    nm -D --defined-only "$1" | awk '{ print $3 }' | sort
+    nm -D --defined-only "$1" | awk '$3 !~ /^samesum_internal_/ { print $3 }' | sort
 }
 
 # The compiler's start-up file for -ffast-math turns on flush-to-zero when the library is loaded.

@@ -44,6 +44,15 @@ for library in libsamesum libomp libomptarget libLLVM; do
 done
 tap_prints "it loads nothing else but glibc and the driver" '' loaded_from_outside
 
+# A node with only the driver has libcuda.so.1, and not the libcuda.so that the runtime asks for.
+double=$top_builddir/tests/without-gpu/.libs/libcuda.so.1
+if [ -f "$double" ]; then
+    mkdir driver && cp "$double" driver
+    image=$(echo "$SAMESUM_IMAGES" | grep -o 'sm_[0-9]*' | tail -n 1)
+    tap_succeeds "it finds a driver that is only libcuda.so.1" env LD_LIBRARY_PATH="$PWD/driver" \
+        DRIVER_DOUBLE_SM="${image#sm_}" "$kit/bin/samesum" sum /dev/null --device gpu
+fi
+
 # The script's verdicts, on stand-ins for the programs.
 rm -f "$kit"/tests/* "$kit"/benchmarks/* "$kit/bin/samesum"
 printf '#!/bin/sh\n' | tee "$kit/bin/samesum" >"$kit/tests/probe"

@@ -1,0 +1,135 @@
+/* What samesum's calls cost in launches, copies and allocations, as counted by the driver's test
+   double. Any access by the host to device memory would end this program. Started by calls.sh. */
+#include "tests/support/tap.h"
+#include "tests/without-gpu/driver.h"
+
+#include <omp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { N = 1 << 22 };
+
+static samesum_context *context;
+static struct driver_counts before;
+
+static void expect_since_last(long launches, long copies)
+{
+    const struct driver_counts now = driver_counts();
+    tap_expect(now.launches - before.launches == launches, "%ld launches, not %ld",
+               now.launches - before.launches, launches);
+    tap_expect(now.copies - before.copies == copies, "%ld copies, not %ld",
+               now.copies - before.copies, copies);
+    EXPECT(now.allocations == before.allocations && now.frees == before.frees);
+    before = now;
+}
+
+static void test_protection(const volatile double *on_device)
+{
+    const pid_t child = fork();
+    REQUIRE(child >= 0);
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        _exit(*on_device != 0);
+    }
+    int status = 0;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    EXPECT(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
+    tap_report("the double's device memory cannot be read by the host");
+}
+
+static void test_operations(const void *data, const samesum_view *result, const char *place)
+{
+    for (samesum_type type = SAMESUM_F32; type <= SAMESUM_F64; type++) {
+        const samesum_view x = samesum_vector(data, type, SAMESUM_DEVICE, N, 1);
+        for (samesum_op op = SAMESUM_SUM; op <= SAMESUM_NRM2; op++) {
+            const samesum_view *y = op == SAMESUM_DOT ? &x : NULL;
+            EXPECT_SUCCESS(samesum_reduce(context, op, &x, y, result, NULL));
+            expect_since_last(1, 0);
+
+            samesum_request *request = NULL;
+            EXPECT_SUCCESS(samesum_reduce_begin(context, op, &x, y, result, NULL, &request));
+            EXPECT_SUCCESS(samesum_request_wait(&request));
+            expect_since_last(1, 0);
+        }
+    }
+    tap_report("result %s: every operation is one launch, with no copy or allocation", place);
+}
+
+static void test_running_sum(const void *data, const samesum_view *sum, const char *place)
+{
+    samesum_view x = samesum_vector(data, SAMESUM_F64, SAMESUM_DEVICE, 100, 3);
+    x.rank = 2;
+    x.extent[1] = 50;
+    x.stride[1] = 1000;
+    const samesum_options options = {.size = sizeof options, .start = sum};
+    EXPECT_SUCCESS(samesum_reduce(context, SAMESUM_SUM, &x, NULL, sum, &options));
+    expect_since_last(1, 0);
+    tap_report("so is adding a strided matrix to an accumulator %s", place);
+}
+
+static void test_shape(const void *data, const samesum_view *result)
+{
+    const samesum_view x = samesum_vector(data, SAMESUM_F64, SAMESUM_DEVICE, N, 1);
+    EXPECT_SUCCESS(samesum_context_set_shape(context, 7, 96, 4));
+    EXPECT_SUCCESS(samesum_reduce(context, SAMESUM_SUM, &x, NULL, result, NULL));
+    expect_since_last(1, 0);
+    EXPECT(before.teams == 7 && before.threads == 96);
+    EXPECT_SUCCESS(samesum_context_set_shape(context, 0, 0, 0));
+    tap_report("the driver gets the shape that was asked for");
+}
+
+static void test_streaming(const samesum_view *result)
+{
+    double *data = calloc(N, sizeof *data);
+    REQUIRE(data);
+    const samesum_view x = samesum_vector(data, SAMESUM_F64, SAMESUM_HOST, N, 1);
+    EXPECT_SUCCESS(samesum_reduce(context, SAMESUM_SUM, &x, NULL, result, NULL));
+    const long pieces = driver_counts().launches - before.launches;
+    EXPECT(pieces > 1);
+    expect_since_last(pieces, pieces);
+    tap_report("a host array is streamed with one copy and one launch a piece, and no allocation");
+    free(data);
+}
+
+int main(int argc, char **argv)
+{
+    REQUIRE(argc == 2);
+    const struct driver_counts start = driver_counts();
+    EXPECT_SUCCESS(samesum_context_create(&context, "gpu"));
+    EXPECT(context && strcmp(samesum_context_target(context), argv[1]) == 0);
+    EXPECT(driver_counts().images == 1);
+    tap_report("the runtime hands the %s image to the driver", argv[1]);
+    REQUIRE(context);
+
+    const int device = samesum_context_device(context);
+    double *data = omp_target_alloc(N * sizeof *data, device);
+    samesum_accumulator *device_sum = omp_target_alloc(sizeof *device_sum, device);
+    REQUIRE(data && device_sum);
+    samesum_accumulator host_sum = {{0}};
+    double value = 0;
+    const samesum_view to_host = samesum_scalar(&value, SAMESUM_F64, SAMESUM_HOST);
+    const samesum_view to_device = samesum_scalar(device_sum, SAMESUM_F64, SAMESUM_DEVICE);
+    const samesum_view on_host = samesum_scalar(&host_sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
+    const samesum_view on_device = samesum_scalar(device_sum, SAMESUM_ACCUMULATOR, SAMESUM_DEVICE);
+
+    test_protection(data);
+    before = driver_counts();
+    test_operations(data, &to_host, "on the host");
+    test_operations(data, &to_device, "on the device");
+    test_running_sum(data, &on_host, "on the host");
+    test_running_sum(data, &on_device, "on the device");
+    test_shape(data, &to_device);
+    test_streaming(&to_host);
+
+    omp_target_free(data, device);
+    omp_target_free(device_sum, device);
+    samesum_context_destroy(context);
+    const struct driver_counts end = driver_counts();
+    EXPECT(end.frees - start.frees == end.allocations - start.allocations);
+    tap_report("destroying the context frees all that it allocated");
+    return tap_done();
+}
