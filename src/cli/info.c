@@ -1,0 +1,174 @@
+/* samesum info and samesum tune: describe the build, the devices and their launch shapes. */
+#include "config.h"
+
+#include "arguments.h"
+#include "json.h"
+#include "message.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* Shapes are shown for 2^10, 2^13, ... 2^28 elements. */
+enum { FIRST_POWER = 10, LAST_POWER = 28, POWER_STEP = 3 };
+
+/* One JSON member, or one labelled line. */
+static void show(bool json, const char *key, const char *label, const char *value)
+{
+    if (json)
+        json_string(key, value);
+    else
+        printf("%-17s %s\n", label, value ? value : "none");
+}
+
+static bool show_shapes(bool json, const samesum_context *context)
+{
+    static const char *const origins[] = {
+        [SAMESUM_SHAPE_UNMEASURED] = "unmeasured",
+        [SAMESUM_SHAPE_MEASURED] = "measured",
+        [SAMESUM_SHAPE_TUNED] = "tuned",
+        [SAMESUM_SHAPE_OVERRIDE] = "override",
+    };
+    if (json)
+        json_open("shapes", '[');
+    else
+        printf("    elements  teams  threads  items  origin\n");
+    for (int power = FIRST_POWER; power <= LAST_POWER; power += POWER_STEP) {
+        int64_t n = INT64_C(1) << power;
+        int teams, threads, items;
+        samesum_shape_origin origin;
+        if (!succeeded(samesum_context_get_shape(context, n, &teams, &threads, &items, &origin)))
+            return false;
+        if (!json) {
+            printf("        2^%d %6d %8d %6d  %s\n", power, teams, threads, items, origins[origin]);
+            continue;
+        }
+        json_open(NULL, '{');
+        json_integer("elements", n);
+        json_integer("teams", teams);
+        json_integer("threads", threads);
+        json_integer("items", items);
+        json_string("origin", origins[origin]);
+        json_close('}');
+    }
+    if (json)
+        json_close(']');
+    return true;
+}
+
+/* A null context stands for the device that samesum_context_create has just refused. */
+static bool show_device(bool json, const char *name, const samesum_context *context)
+{
+    if (json) {
+        json_open(NULL, '{');
+        json_string("device", name);
+        json_string("target", context ? samesum_context_target(context) : NULL);
+        json_string("error", context ? NULL : samesum_last_error());
+    } else {
+        printf("%-17s %s%s\n", name, context ? "" : "unusable: ",
+               context ? samesum_context_target(context) : samesum_last_error());
+    }
+    bool ok = !context || samesum_context_device(context) < 0 || show_shapes(json, context);
+    if (json)
+        json_close('}');
+    return ok;
+}
+
+static bool probe_device(bool json, const char *name)
+{
+    samesum_context *context = NULL;
+    (void)samesum_context_create(&context, name);
+    bool ok = show_device(json, name, context);
+    samesum_context_destroy(context);
+    return ok;
+}
+
+static void show_instruction_sets(bool json)
+{
+    if (json)
+        json_open("instruction_sets", '[');
+    else
+        printf("instruction sets ");
+    for (int i = 0; samesum_isa_name(i); i++) {
+        if (json)
+            json_string(NULL, samesum_isa_name(i));
+        else
+            printf(" %s", samesum_isa_name(i));
+    }
+    if (json)
+        json_close(']');
+    else
+        putchar('\n');
+}
+
+static void show_build(bool json)
+{
+    const char *images = samesum_offload_images();
+    show(json, "version", "version", samesum_version());
+    show_instruction_sets(json);
+    show(json, "images", "device images", images[0] ? images : NULL);
+    show(json, "mpi", "MPI", ranks_library());
+    show(json, "netcdf", "NetCDF", netcdf_library());
+
+    const char *tuning = samesum_tuning_path();
+    bool exists = tuning && access(tuning, F_OK) == 0;
+    if (json) {
+        json_integer("ranks", ranks_count());
+        json_string("tuning_file", tuning);
+        json_literal("tuning_file_exists", exists ? "true" : "false");
+    } else {
+        printf("%-17s %d\n", "ranks", ranks_count());
+        printf("%-17s %s%s\n", "tuning file", tuning ? tuning : "none",
+               tuning && !exists ? " (absent)" : "");
+    }
+}
+
+bool command_info(const struct arguments *arguments)
+{
+    bool json = arguments->json;
+    if (ranks_self() != 0)
+        return true;
+    if (json)
+        json_open(NULL, '{');
+    show_build(json);
+    if (json)
+        json_open("devices", '[');
+    int devices = samesum_device_count();
+    bool ok = probe_device(json, "cpu") && (devices > 0 || probe_device(json, "gpu"));
+    for (int device = 0; ok && device < devices; device++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "gpu:%d", device);
+        ok = probe_device(json, name);
+    }
+    if (json) {
+        json_close(']');
+        json_close('}');
+    }
+    return ok;
+}
+
+/* Only rank 0 measures: ranks that shared a device would disturb each other's timings. */
+bool command_tune(const struct arguments *arguments)
+{
+    bool json = arguments->json;
+    const char *device = arguments->device ? arguments->device : "gpu";
+    if (ranks_self() != 0)
+        return true;
+    samesum_context *context = NULL;
+    bool ok = succeeded(samesum_context_create(&context, device)) &&
+              succeeded(samesum_context_tune(context, arguments->output));
+    if (ok) {
+        if (json)
+            json_open(NULL, '{');
+        show(json, "tuning_file", "tuning file",
+             arguments->output ? arguments->output : samesum_tuning_path());
+        if (json)
+            json_open("devices", '[');
+        ok = show_device(json, device, context);
+        if (json) {
+            json_close(']');
+            json_close('}');
+        }
+    }
+    samesum_context_destroy(context);
+    return ok;
+}

@@ -1,0 +1,74 @@
+/* What the command says on standard error. */
+#include "config.h"
+
+#include "message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MESSAGE_SIZE = 8192 };
+
+static char failure[MESSAGE_SIZE];
+
+/* Messages quote files, whose control characters must not reach a terminal. */
+static void print(char *message)
+{
+    for (char *c = message; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == '\x7f')
+            *c = '?';
+    (void)fprintf(stderr, "samesum: %s\n", message);
+}
+
+void failure_record(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    if (!failure_recorded())
+        (void)vsnprintf(failure, sizeof failure, format, values);
+    va_end(values);
+}
+
+bool failure_recorded(void)
+{
+    return failure[0] != '\0';
+}
+
+const char *failure_text(void)
+{
+    return failure;
+}
+
+void failure_forget(void)
+{
+    failure[0] = '\0';
+}
+
+void failure_print(void)
+{
+    if (failure_recorded())
+        print(failure);
+}
+
+bool succeeded(samesum_status status)
+{
+    return status == SAMESUM_SUCCESS || fail("%s", samesum_last_error());
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        failure_record("out of memory for %zu items of %zu bytes", count, size);
+    return memory;
+}
+
+void note(const char *format, ...)
+{
+    char message[MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    print(message);
+}

@@ -1,0 +1,16 @@
+/* NetCDF input, in a build without libnetcdf. */
+#include "config.h"
+
+#include "input.h"
+#include "message.h"
+
+const char *netcdf_library(void)
+{
+    return NULL;
+}
+
+bool netcdf_open(struct input *input)
+{
+    return fail("%s is a NetCDF file, and this samesum was built without libnetcdf",
+                input->file.name);
+}

@@ -1,0 +1,105 @@
+/* A table of text as an input, and its division among ranks: each owns the rows that start in its
+   share of the bytes. */
+#include "config.h"
+
+#include "ranks.h"
+#include "table.h"
+
+#include <stdlib.h>
+
+struct text {
+    struct table table;
+    int64_t begin;  /* the position at which this rank began */
+    int64_t next;   /* the index of the value that the table gives next */
+    int64_t *first; /* once indexed, the index of each share's first value */
+};
+
+static int64_t share_position(const struct table *table, int share)
+{
+    int64_t bytes = lines_size(&table->lines) - table->start;
+    return table->start + share_start(bytes, share, ranks_count());
+}
+
+/* Read and drop values up to number `stop`, or the end. */
+static bool advance(struct text *text, int64_t stop)
+{
+    double value;
+    bool fill;
+    int got = 1;
+    while (text->next < stop && (got = table_next(&text->table, &value, &fill)) > 0)
+        text->next++;
+    return got >= 0;
+}
+
+static bool seek_value(struct text *text, int64_t index)
+{
+    int share = ranks_count() - 1;
+    while (text->first[share] > index)
+        share--;
+    text->next = text->first[share];
+    return table_seek(&text->table, share_position(&text->table, share), INT64_MAX) &&
+           advance(text, index);
+}
+
+static int64_t text_read(struct input *input, int64_t first, int64_t n, struct block block)
+{
+    struct text *text = input->state;
+    if (first != text->next && !seek_value(text, first))
+        return -1;
+    int64_t done = 0;
+    int got = 1;
+    while (done < n && (got = table_next(&text->table, &block.value[done], &block.fill[done])) > 0)
+        done++;
+    text->next += done;
+    return got < 0 ? -1 : done;
+}
+
+static void text_close(struct input *input)
+{
+    struct text *text = input->state;
+    lines_close(&text->table.lines);
+    free(text->first);
+}
+
+bool text_open(struct input *input, const struct input_options *options)
+{
+    struct text *text = input->state = allocate(1, sizeof *text);
+    input->kind = ELEMENT_FLOAT;
+    input->read = text_read;
+    input->close = text_close;
+    return text && table_open(&text->table, &input->file,
+                              input->selector ? input->selector : options->column, options);
+}
+
+bool text_take_share(struct input *input)
+{
+    struct text *text = input->state;
+    text->begin = share_position(&text->table, ranks_self());
+    return table_seek(&text->table, text->begin, share_position(&text->table, ranks_self() + 1));
+}
+
+bool text_index(struct input *input)
+{
+    struct text *text = input->state;
+    const int shares = ranks_count();
+    int64_t *first = text->first = allocate((size_t)shares + 1, sizeof *first);
+    if (!ranks_agree(first && text_take_share(input) && advance(text, INT64_MAX)) || !first)
+        return false;
+    first[ranks_self() + 1] = text->next;
+    ranks_add(first, shares + 1);
+    for (int share = 0; share < shares; share++)
+        first[share + 1] += first[share];
+    input->count = first[shares];
+    text->next = UNKNOWN;
+    return true;
+}
+
+double text_progress(const struct input *input)
+{
+    const struct text *text = input->state;
+    const struct lines *lines = &text->table.lines;
+    int64_t end = text->table.end == INT64_MAX ? lines_size(lines) : text->table.end;
+    if (input->file.stream || end <= text->begin)
+        return -1;
+    return (double)(lines_position(lines) - text->begin) / (double)(end - text->begin);
+}

@@ -1,0 +1,67 @@
+# shellcheck shell=sh
+# What the tests of the command share. They run in a scratch folder, with samesum on the path.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:?}/tests/tap.sh"
+PATH=${top_builddir:?}:$top_builddir/tests/cli:$PATH
+export OMP_WAIT_POLICY=passive
+cd "$tap_scratch" || exit 99
+
+# text FORMAT ARGUMENT...: samesum, with printf's output on its standard input.
+text() {
+    format=$1
+    shift
+    # shellcheck disable=SC2059
+    printf -- "$format" | samesum "$@"
+}
+
+# piped FILE COMMAND...
+piped() {
+    file=$1
+    shift
+    # shellcheck disable=SC2002 # a pipe, which cannot seek
+    cat "$file" | "$@"
+}
+
+# gives NAME DECIMAL COMMAND...: the command succeeds, and prints one line that starts so.
+gives() {
+    name=$1 wanted=$2
+    shift 2
+    tap_run "$@"
+    [ "$tap_status" -eq 0 ] && [ "$(cut -d' ' -f1 "$tap_stdout")" = "$wanted" ]
+    tap_verdict $? "$name" "$wanted"
+}
+
+# npy_header DICTIONARY: a header of version 1.0, whose length is 118.
+npy_header() {
+    printf '\223NUMPY\1\0\166\0%-117s\n' "$1"
+}
+
+# npy TYPE C|F SHAPE: a .npy file of the numbers on standard input, which are in storage order.
+npy() {
+    [ "$2" = F ] && fortran=True || fortran=False
+    npy_header "{'descr': '$1', 'fortran_order': $fortran, 'shape': ($3), }"
+    encode "$1"
+}
+
+# column_major I J K: the numbers from 1 that fill an I x J x K array by rows, listed by columns.
+column_major() {
+    awk -v I="$1" -v J="$2" -v K="$3" 'BEGIN {
+        for (k = 0; k < K; k++) for (j = 0; j < J; j++) for (i = 0; i < I; i++)
+            printf "%d\n", (i * J + j) * K + k + 1 }'
+}
+
+# squares N: the sum of the first N squares. No other pairing of 1 to N gives so large a dot product.
+squares() {
+    echo $(($1 * ($1 + 1) * (2 * $1 + 1) / 6))
+}
+
+# Succeeds if the offload device works; if not, skips the check NAME and says why.
+device_or_skip() {
+    reason=$(samesum count /dev/null --device gpu 2>&1 >/dev/null) && return
+    if [ "${SAMESUM_IMAGES-}" = host ]; then
+        tap_result 1 "$1: $reason"
+    else
+        tap_skip "$1" "${reason#samesum: }"
+    fi
+    return 1
+}

@@ -1,0 +1,107 @@
+#!/bin/sh
+# NetCDF input: the CF rules for missing and packed data, and damaged files.
+# shellcheck source=tests/cli/common.sh
+. "${top_srcdir:?}/tests/cli/common.sh"
+
+if [ "${HAVE_NETCDF-}" != yes ]; then
+    printf 'CDF\1\0\0\0\0' >a.nc
+    tap_fails "NetCDF is refused by name" 'built without libnetcdf' samesum sum a.nc:x
+    tap_skip "reading NetCDF" "this build has no libnetcdf"
+    tap_done
+fi
+command -v ncgen >/dev/null || tap_skip_all "ncgen, from netcdf-bin, is not installed"
+
+# make_file FILE KIND CDL
+make_file() {
+    echo "netcdf x { $3 }" | ncgen -k "$2" -o "$1"
+}
+
+# Each row: a name, the count, the sum, the type, the attributes and four values.
+while IFS='|' read -r name count sum type attributes values; do
+    make_file v.nc nc4 "dimensions: n = 4; variables: $type v(n); $attributes data: v = $values;"
+    tap_matches "$name" "\"count\": $count, .*\"decimal\": \"$sum\"" samesum sum v.nc:v --json
+done <<'END'
+_FillValue|3|7|float|v:_FillValue = -1e10f;|1, _, 2, 4
+a NaN _FillValue|3|7|double|v:_FillValue = NaN;|1, NaN, 2, 4
+any other NaN is a value|4|nan|double||1, NaN, 2, 4
+the default fill value|3|7|float||1, _, 2, 4
+that of 64-bit integers|3|7|int64||1, _, 2, 4
+_FillValue replaces the default|3|-32764|short|v:_FillValue = 9s;|1, -32767, 2, 9
+bytes have no default|4|-120|byte||1, -127, 2, 4
+several missing values|2|5|int|v:missing_value = 8, 9;|1, 8, 9, 4
+a double missing_value for floats|3|7|float|v:missing_value = 1e20;|1, 1e20, 2, 4
+valid_range|2|5|short|v:valid_range = 2s, 3s;|1, 2, 3, 4
+valid_min|3|9|double|v:valid_min = 2.;|1, 2, 3, 4
+valid_max|3|6|double|v:valid_max = 3.;|1, 2, 3, 4
+_Unsigned|3|385|byte|v:_Unsigned = "true"; v:_FillValue = -2b;|-1, -2, -128, 2
+_Unsigned limits|3|131|byte|string v:_Unsigned = "true"; v:valid_range = 0b, -3b;|-1, 1, -128, 2
+packing|3|33.5|short|v:scale_factor = .5; v:add_offset = 10.; v:_FillValue = 3s;|1, 2, 3, 4
+limits are in stored units|2|2.5|short|v:scale_factor = .5; v:valid_range = 2s, 3s;|1, 2, 3, 4
+floating limits are in real units|2|3.5|short|v:scale_factor = .5f; v:valid_min = 1.5f;|1, 2, 3, 4
+float attributes unpack in float|1|16777216|short|v:add_offset = 16777216.f;|1, _, _, _
+double attributes unpack in double|1|16777217|short|v:add_offset = 16777216.;|1, _, _, _
+the product is rounded first|1|0|short|v:scale_factor = .1f; v:add_offset = -1.f;|10, _, _, _
+integer attributes do not wrap|1|90000|short|v:scale_factor = 3s;|30000, _, _, _
+END
+
+while IFS='|' read -r message type attributes values; do
+    make_file v.nc nc4 "variables: $type v; $attributes data: v = $values;"
+    tap_fails "refused: $type $attributes" "v.nc:v.*$message" samesum sum v.nc:v
+done <<'END'
+cannot be read exactly|int64||9007199254740993
+cannot be read exactly|int|v:scale_factor = 2147483647;|2147483647
+does not hold numbers|char||"a"
+missing_value attribute is not a number|float|v:missing_value = "-999";|1
+valid_range attribute has 3 values|float|v:valid_range = 1.f, 2.f, 3.f;|1
+valid range, from 2 to 1, is empty|float|v:valid_range = 2.f, 1.f;|1
+not finite|short|v:scale_factor = NaN;|1
+END
+
+make_file pair.nc nc4 'dimensions: i = 2, j = 3; variables: float a(i, j), b(i, j), t(j, i);
+    data: a = 1, _, 3, 4, 5, 6; b = 1, 2, 3, _, 5, 6;
+    group: g { variables: int s; data: s = 42; }'
+column_major 2 1 3 | npy '<f8' F '2, 3' >f.npy
+gives "dot skips a pair with a fill value in either" 71 samesum dot pair.nc:a pair.nc:b
+gives "dot with Fortran order" 87 samesum dot f.npy pair.nc:a
+gives "a scalar in a group" 42 samesum sum pair.nc:g/s
+tap_fails "different shapes" 'the shapes differ' samesum dot pair.nc:a pair.nc:t
+tap_fails "no variable" 'write FILE:VARIABLE.*: a, b, t$' samesum sum pair.nc
+tap_fails "an unknown variable" "no variable 'c'.*: a, b, t$" samesum sum pair.nc:c
+tap_fails "an unknown group" "no group 'h'" samesum sum pair.nc:h/s
+tap_fails "a pipe" 'regular file' piped pair.nc samesum sum -:a
+head -c 3000 pair.nc >cut.nc
+tap_fails "a truncated netCDF-4 file" 'cut.nc.*truncated' samesum sum cut.nc:a
+
+# libnetcdf itself would open this URL, and would take the second name for one.
+tap_fails "a URL" 'URLs are not read' samesum sum "file://$PWD/pair.nc#mode=bytes:a"
+mkdir file:
+cp pair.nc file:/local.nc
+gives "a local path that looks like a URL" 19 samesum sum file://local.nc:a
+
+# Each row: the variables and data of a file whose last byte belongs to v, which sums to 21.
+while read -r cdl; do
+    for kind in classic 64-bit-offset cdf5; do
+        make_file whole.nc $kind "dimensions: t = unlimited, n = 3, m = 6; variables: $cdl"
+        gives "$kind: ${cdl%% data:*}" 21 samesum sum whole.nc:v
+        size=$(($(wc -c <whole.nc) - 1))
+        head -c $size whole.nc >cut.nc
+        tap_fails "the same, a byte short" "truncated: it ends at byte $size," samesum sum cut.nc:v
+    done
+done <<'END'
+int v(m); v:units = "K"; :title = "odd"; data: v = 1, 2, 3, 4, 5, 6;
+short v(t, n); data: v = 1, 2, 3, 4, 5, 6;
+byte b(t, n); double x(m); int v(t, n); data: v = 1, 2, 3, 4, 5, 6;
+END
+head -c 50 whole.nc >cut.nc
+tap_fails "a truncated header" 'truncated.*NetCDF header' samesum sum cut.nc:v
+printf 'CDF\1\0\0\0\0\0\0\0\77\0\0\0\1' >bad.nc
+tap_fails "a malformed header" 'malformed NetCDF header' samesum sum bad.nc:v
+
+n=$((7 * 211 * 190))
+make_file large.nc classic "dimensions: i = 7, j = 211, k = 190; variables: int v(i, j, k);
+    data: v = $(seq -s, $n);"
+seq $n | npy '<i4' C '7, 211, 190' >c.npy
+column_major 7 211 190 | npy '<i4' F '7, 211, 190' >f.npy
+gives "blocks that end inside a row" "$(squares $n)" samesum dot large.nc:v c.npy
+gives "tiles" "$(squares $n)" samesum dot large.nc:v f.npy
+tap_done

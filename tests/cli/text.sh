@@ -1,0 +1,117 @@
+#!/bin/sh
+# Text as people save it gives the clean file's sum, or a message with the line and remedy.
+# shellcheck source=tests/cli/common.sh
+. "${top_srcdir:?}/tests/cli/common.sh"
+
+# Each row: a name, the sum, options, and the file as a printf format.
+while IFS='|' read -r name sum options format; do
+    # shellcheck disable=SC2086
+    gives "$name" "$sum" text "$format" sum - $options
+done <<'END'
+one to a line|7.5||1.5\n2\n4\n
+rows of any length|7.5||1.5\n 2\t4
+byte-order mark and CRLF|7.5||\357\273\2771.5\r\n2\r\n4\r\n
+CR alone|7.5||1.5\r2\r4\r
+UTF-16, little-endian|-1||\377\3761\0\r\0\n\0\22\0422\0
+UTF-16, big-endian|3||\376\377\0001\0\n\0002
+blank and comment lines|7.5||# 9\n\n1.5 # 9\n \n%% 9\n! 9\n2\n// 9\n4\n\n
+a title and a header|7.5||Run 7, May\n\ntemp\n1.5\n2\n4\n
+commas|7.5||1.5,2,4\n
+commas and spaces|235||1, 234\n
+commas at the ends of lines|6||1,\n2,\n3\n
+semicolons|7.5||1.5;2\n4;0\n
+a column by name|3.5|--column temp|id,Temp,note\n7,1.5,"a, ""b"""\n,,\n8,"2",c\n
+the exact name wins|2|--column t|T,t\n1,2\n
+a column by number|3.5|--column 2|2020-01-01\t1.5\n2020-01-02\t2\n
+an empty cell before the column|5|--column 3|1\t\t2\n1\t9\t3\n
+names in a comment|6|--column y|# x y\n1 2\n3 4\n
+a padded title and a line of units|6|--column y|Title,,\nx,y,\nm,degC,\n1,2,\n3,4,\n
+every column under a header|10|--column all|x,y\n1,2\n3,4\n
+a header of numbers|4|--column 1 --header-lines 1|2020 2021\n1 2\n3 4\n
+a header and no rows|0|--column x|x,y\n
+Fortran's exponents|151||1.0D+00 1.5d2 1.0-100 -1.0Q-100\n
+hex floats|3.5||0x1.8p1 0X.8P0\n
+signs and bare points|0.5||+1. -.5 \342\210\2221 001\n
+decimal commas among semicolons|3.625|--column b|a;b\n1;1,5\n2;2,125\n
+stated decimal commas|1235.625|--decimal comma|1,125\n1.234,5\n
+stated thousands|1235234|--decimal point|1,234\n1,234,000\n
+stated commas between numbers|235|--delimiter ,|1,234\n
+quoted thousands|1234.5|--column 2|a,"1,234.5"\n
+thousands apart|3000.5|--column 2|a;1 000\nb;2\302\240000,5\n
+a missing mark|3|--missing NA|NA\n1\nNA\n2\n
+a missing number|3|--missing -999|1 -999.0 2 -9.99e2\n
+empty cells|3|--column 2 --missing=|a,\nb,1\nc,\nd,2\n
+a large exact integer|1.8446744073709552e+19||18446744073709551616\n
+END
+
+for word in inf +Inf INFINITY 1.#INF00 .inf '\342\210\236'; do
+    gives "infinity as ${word#\\}" inf text "$word\n1\n" sum -
+done
+for word in nan -NaN 'nan(0x8)' '-nan(ind)' NaNQ 1.#QNAN -1.#IND00; do
+    gives "NaN as $word" nan text "$word\n1\n" sum -
+done
+
+# Each row: a name, the message, options, and the file.
+while IFS='|' read -r name message options format; do
+    # shellcheck disable=SC2086
+    tap_fails "refused: $name" "$message" text "$format" sum - $options
+done <<'END'
+a word among numbers|line 3: 'x' is not a number||1\r\n2\r\nx\r\n
+a slip in the first number|line 1: '1.0x' is not a number||1.0x\n2\n
+only words|line 1: no row of numbers||hello\n
+1,234|line 2: '1,234' is ambiguous.*--delimiter.*--decimal||12\n1,234\n
+1,5 under a title with a comma|line 3: '1,5' is ambiguous|--column 1|May, 2024\ntemp\n1,5\n
+1,234 among semicolons|line 1: '1,234' is ambiguous.*--decimal||1,234;5\n
+1.234 among decimal commas|line 2: '1.234' is ambiguous||1,5;2\n1.234;5\n
+two decimal marks|line 2: '2.5' has another decimal mark||1,5;2\n2.5;5\n
+columns under a header|line 2: 2 columns.*--column all||x,y\n1,2\n
+thousands apart under a header|line 3: 2 fields||x\n12\n1 234\n
+a short row|line 3: 2 fields, where the rows above have 3|--column y|x,y,z\n1,2,3\n4,5
+a long row|line 3: 3 fields, where the rows above have 2|--column y|x,y\n1,2\n3,4,5\n
+names that do not fit the rows|line 2: 2 fields under 3 names|--column y|sea level y\n1 2\n
+an unknown name|no column named 'z'.*'x,y'|--column z|x,y\n1,2\n
+a name used twice|line 1: 2 columns are named 'x'|--column x|x,x\n1,2\n
+a column past the last|no number in that column|--column 3|1 2\n
+column 0|numbered from 1|--column 0|1\n
+NA first|line 1: 'NA' .*--missing 'NA'||NA\n1\n
+a spreadsheet's error|line 2: '#N/A' .*--missing||1\n#N/A\n
+an empty cell|line 2: an empty field .*--missing ''|--column y|x,y\n1,\n2,3\n
+an open quote|line 2: a quote is not closed|--column x|x,y\n1,"a\nb"\n
+a date|line 1: '2020-100' is not a number||2020-100\n
+an overflow|line 1: '1e999' is too large||1e999\n
+an integer that would be rounded|line 1: no double equals||9007199254740993\n
+binary data|line 1: .*--raw||\0\0\200\77
+gzip|compressed with gzip||\37\213\10\0
+half a UTF-16 unit|truncated||\377\3761\0002
+too many header lines|has 1 lines|--header-lines 2|1\n
+END
+
+tap_run text 'Title\nx\n1\n' sum -
+grep -q 'start at line 3.*--header-lines 2' "$tap_stderr"
+tap_verdict $? "a guessed header is reported" "a note"
+tap_run text 'Title\nx\n1\n' sum - --header-lines 2
+[ "$tap_status" -eq 0 ] && [ ! -s "$tap_stderr" ]
+tap_verdict $? "a stated header is not" "silence"
+tap_run text 'a,b\nx,1\nTotal,1\n' sum -:b
+grep -q "line 3: a row named 'total'" "$tap_stderr"
+tap_verdict $? "a row of totals is reported" "a note"
+
+printf 'x,y\n1,2\n3,NA\n5,6\n' >table.csv
+gives "two columns of one file" 32 samesum dot table.csv:x table.csv:y --missing NA
+gives "count leaves out missing values" 2 samesum count table.csv:y --missing NA
+gives "the locale plays no part" 1.5 env LC_ALL=de_DE.UTF-8 sh -c 'echo 1.5 | samesum sum -'
+
+seq 400000 | tr '\n' ' ' >line
+gives "a line longer than the buffer" 80000200000 samesum sum line
+# Lines of three bytes put a CR at the end of some buffer, wherever buffers end.
+awk 'BEGIN { for (i = 0; i < 400000; i++) printf "1\r\n"; print "x" }' >crlf
+tap_fails "CRLF across buffers" 'line 400001:' samesum sum crlf
+tap_fails "an endless line" 'line 1: .*limit of 64 MiB' sh -c 'tr "\0" 1 </dev/zero | samesum sum -'
+
+if [ -n "${SAMESUM_TEST_DATA-}" ]; then
+    gives "NIST's file, below its page of notes" -35487 \
+        samesum sum "$SAMESUM_TEST_DATA/nist/Lew.dat" --header-lines 60
+else
+    tap_skip "NIST's file, below its page of notes" "SAMESUM_TEST_DATA is not set"
+fi
+tap_done
