@@ -72,9 +72,9 @@ SAMESUM_TRY_LINK([$OPENMP_CFLAGS], [],
      (libomp-19-dev for clang-19), or set CC=gcc])])])
 
 AC_COMPUTE_INT([clang_major], [__clang_major__], [], [clang_major=0])
-AC_SUBST([LLVM_BINDIR], [])
-AC_SUBST([LLVM_LIBDIR], [])
-AC_SUBST([OPENMP_LDFLAGS], [])
+AC_SUBST([LLVM_BINDIR], [""])
+AC_SUBST([LLVM_LIBDIR], [""])
+AC_SUBST([OPENMP_LDFLAGS], [""])
 AS_IF([test $clang_major -gt 0],
   [# Clang links its runtimes from a folder that the loader does not search.
    llvm_lib=`$CC -print-resource-dir`/../..

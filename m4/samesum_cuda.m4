@@ -4,7 +4,7 @@
 # Set CUDA_DIR to the toolkit of --with-cuda or the first usable one, or else set offload_problem.
 AC_DEFUN([SAMESUM_FIND_CUDA],
 [AC_MSG_CHECKING([for a CUDA toolkit that suits LLVM $clang_major])
-AC_SUBST([CUDA_DIR], [])
+AC_SUBST([CUDA_DIR])
 cuda_problem=
 AS_CASE([$with_cuda],
   [no], [set x; cuda_problem="--without-cuda leaves no ptxas"],

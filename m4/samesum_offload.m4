@@ -13,7 +13,7 @@ AC_DEFUN([SAMESUM_CHECK_OFFLOAD],
 AC_ARG_WITH([cuda],
   [AS_HELP_STRING([--with-cuda=DIR], [CUDA toolkit whose ptxas makes the NVIDIA images])])
 
-offload_problem= offload_note= SAMESUM_IMAGES=
+offload_problem= offload_note= SAMESUM_IMAGES= CUDA_DIR=
 gpu_flags="-nogpulib -foffload-lto -Wno-unknown-cuda-version"
 AS_IF([test "$with_offload" = no], [offload_problem=--with-offload=no],
   [_SAMESUM_OFFLOAD_COMPILER

@@ -6,6 +6,8 @@
 
 [ -d "${SAMESUM_TEST_CUDA-}" ] || tap_skip_all "SAMESUM_TEST_CUDA does not name a CUDA 12 toolkit"
 cd "$tap_scratch" || exit
+# Cluster modules set this, and it must not stand in for a toolkit that was refused.
+export CUDA_DIR="$SAMESUM_TEST_CUDA"
 
 configure() {
     cd "$(mktemp -d "$tap_scratch/build.XXXXXX")" &&
