@@ -67,7 +67,7 @@ configure() {
 This machine has an NVIDIA GPU, but no CUDA toolkit that suits the compiler. Only CUDA 12's
 assembler is needed, and this gets it without root:
 
-    micromamba create -y -p ~/cuda12 -c conda-forge cuda-nvcc-tools=12
+    micromamba create -y -p ~/cuda12 -c conda-forge cuda-nvcc-tools=12 cuda-nvdisasm=12
     mkdir -p ~/cuda12/include
     $0 --with-cuda=\$HOME/cuda12
 
