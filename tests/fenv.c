@@ -1,0 +1,137 @@
+/* The floating-point state of the caller and of the OpenMP workers changes no result, causes no
+   trap, and is left as it was found. */
+#define _GNU_SOURCE /* NOLINT: feenableexcept */
+
+#include "support/backends.h"
+#include "support/distributions.h"
+#include "support/random.h"
+#include "support/tap.h"
+#include "support/trials.h"
+
+#include <fenv.h>
+#include <float.h>
+#include <omp.h>
+
+#if defined(__GLIBC__) && defined(__x86_64__)
+#define CONTROL_WORD __mxcsr
+#define FLUSH_BITS 0x8040U /* flush-to-zero and denormals-are-zero */
+#elif defined(__GLIBC__) && defined(__aarch64__)
+#define CONTROL_WORD __fpcr
+#define FLUSH_BITS 0x1000000U
+#endif
+
+enum { THREADS = 2 };
+
+static const struct state {
+    const char *name;
+    int rounding, flags, traps;
+    bool flush;
+} states[] = {
+    {"no flag is raised", FE_TONEAREST, 0, 0, false},
+    {"no flag is cleared", FE_TONEAREST, FE_ALL_EXCEPT, 0, false},
+    {"rounding upward", FE_UPWARD, FE_DIVBYZERO, 0, false},
+    {"rounding downward", FE_DOWNWARD, 0, 0, false},
+    {"rounding toward zero", FE_TOWARDZERO, 0, 0, false},
+    {"subnormals flushed", FE_TONEAREST, 0, 0, true},
+    {"traps enabled", FE_TONEAREST, 0, FE_ALL_EXCEPT, false},
+    {"all at once", FE_DOWNWARD, 0, FE_ALL_EXCEPT, true},
+};
+
+/* Returns false if this machine has no such state. */
+static bool enter(const struct state *state)
+{
+    fesetenv(FE_DFL_ENV);
+    if (fesetround(state->rounding) != 0 || feraiseexcept(state->flags) != 0)
+        return false;
+#ifdef CONTROL_WORD
+    fenv_t environment;
+    fegetenv(&environment);
+    environment.CONTROL_WORD |= state->flush ? FLUSH_BITS : 0;
+    fesetenv(&environment);
+    return feenableexcept(state->traps) != -1;
+#else
+    return !state->flush && !state->traps;
+#endif
+}
+
+static void expect_state(const struct state *state)
+{
+    EXPECT(fegetround() == state->rounding);
+    EXPECT(fetestexcept(FE_ALL_EXCEPT) == state->flags);
+#ifdef CONTROL_WORD
+    /* On x86, the calls above do not see all of the vector unit's state. */
+    fenv_t found, wanted;
+    fegetenv(&found);
+    enter(state);
+    fegetenv(&wanted);
+    EXPECT(found.CONTROL_WORD == wanted.CONTROL_WORD);
+#endif
+}
+
+static void add_listed(samesum_type type, double a, double b, double c)
+{
+    FOR_EACH_OP (op) {
+        struct terms terms = {.type = type};
+        terms_push(&terms, a, 1);
+        terms_push(&terms, b, 1);
+        terms_push(&terms, c, 1);
+        trials_add(terms, op);
+    }
+}
+
+static void make_trials(void)
+{
+    add_listed(SAMESUM_F64, 1e300, -1e300, 2);
+    add_listed(SAMESUM_F64, DBL_TRUE_MIN, DBL_TRUE_MIN, DBL_TRUE_MIN);
+    add_listed(SAMESUM_F64, 1.5 * DBL_MIN, -DBL_MIN, 0);
+    add_listed(SAMESUM_F32, FLT_TRUE_MIN, FLT_TRUE_MIN, FLT_TRUE_MIN);
+    add_listed(SAMESUM_F64, 1, -1, 0);
+    for (int i = 0; i < 6 * distribution_count; i++) {
+        struct terms terms = {.type = i % 2 ? SAMESUM_F32 : SAMESUM_F64};
+        distributions[i / 6].fill(&terms, i % 3 == 0 ? 140000 : i % 3 == 1 ? 2500 : 20);
+        trials_add(terms, any_op());
+    }
+}
+
+static void test_state(const struct state *state)
+{
+    bool exists = enter(state);
+    fesetenv(FE_DFL_ENV);
+    if (!exists) {
+        tap_skip(state->name, "this platform has no such state");
+        return;
+    }
+    /* The workers of one region are those of the next. */
+#pragma omp parallel
+    enter(state);
+    enter(state);
+    for (int i = 0; i < trial_count; i++) {
+        backends_check(&trials[i].problem, &trials[i].answer, SOME_ROWS);
+        expect_state(state);
+    }
+#pragma omp parallel
+    {
+        expect_state(state);
+        fesetenv(FE_DFL_ENV);
+    }
+    fesetenv(FE_DFL_ENV);
+    backends_report(state->name);
+    tap_report("%s: the state is left as it was", state->name);
+}
+
+int main(void)
+{
+#ifdef KMP_VERSION_MAJOR
+    /* Or LLVM's runtime would copy the caller's state to the workers, and hide their own. */
+    kmp_set_defaults("KMP_INHERIT_FP_CONTROL=false");
+#endif
+    omp_set_num_threads(THREADS);
+    random_seed(4);
+    backends_open();
+    make_trials();
+    for (int i = 0; i < COUNT_OF(states); i++)
+        test_state(&states[i]);
+    trials_free();
+    backends_close();
+    return tap_done();
+}

@@ -1,0 +1,28 @@
+#!/bin/sh
+# Runs the MPI test programs on 1, 2, 3, 4 and 7 real ranks.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:?}/tests/tap.sh"
+
+[ -n "${MPIEXEC-}" ] || tap_skip_all "this build has no MPI launcher"
+programs=${top_builddir:?}/tests/mpi
+
+# A sanitizer's runtime wants to be loaded first, but this preload replaces nothing of its own.
+export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0"
+export OMP_WAIT_POLICY=passive
+
+for ranks in 1 2 3 4 7; do
+    for program in reduce allreduce handles; do
+        # shellcheck disable=SC2086 # MPIEXEC may carry options
+        tap_run timeout 600 $MPIEXEC -n "$ranks" \
+            env LD_PRELOAD="$programs/.libs/yield.so" "$programs/$program"
+        while IFS= read -r line; do
+            case $line in
+            "ok "*) tap_result 0 "$ranks ranks: ${line#* - }" ;;
+            "not ok "*) tap_result 1 "$ranks ranks: ${line#* - }" ;;
+            esac
+        done <"$tap_stdout"
+        [ "$tap_status" -eq 0 ] && grep -q '^1\.\.' "$tap_stdout"
+        tap_verdict $? "$ranks ranks: $program passes on every rank" success
+    done
+done
+tap_done

@@ -1,0 +1,36 @@
+/* The first offload device, and copies of host data in each kind of memory. */
+#ifndef TESTS_DEVICE_H
+#define TESTS_DEVICE_H
+
+#include <samesum.h>
+#include <stdbool.h>
+
+/* Null if there is none, and samesum_last_error() says why. Bails out if the build has the host
+   image, which runs anywhere. */
+samesum_context *device_open(void);
+
+/* The same, but without a device the whole program is skipped. */
+samesum_context *device_open_or_skip(void);
+
+/* Whether the CPU stands in for the device, which makes launches and large teams slow. */
+bool device_is_host(const samesum_context *context);
+
+struct placed {
+    samesum_view view;
+    int device;
+    char *block;  /* on the device */
+    char *shadow; /* the host's side of a mapping: NaNs, so that reading it shows */
+    size_t lead;  /* from the start of either to the view's data */
+};
+
+/* A view of the same values, with the same alignment. SAMESUM_HOST copies nothing. */
+struct placed place(const samesum_context *context, samesum_memory memory,
+                    const samesum_view *host);
+struct placed place_scalar(const samesum_context *context, samesum_memory memory, void *host,
+                           samesum_type type);
+
+/* Copies the first element back. */
+void placed_fetch(const struct placed *placed, void *host);
+void placed_free(struct placed *placed);
+
+#endif
