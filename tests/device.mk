@@ -1,1 +1,22 @@
-# Tests of the device back end.
+# Tests of the device back end. They skip where there is no device.
+
+device_tests = tests/device/ordering tests/device/settings
+if HAVE_MPFR
+device_tests += tests/device/shapes tests/device/streaming
+endif
+check_PROGRAMS += $(device_tests)
+TESTS += $(device_tests)
+KIT_TESTS += $(device_tests)
+
+tests_device_settings_CFLAGS = $(TEST_CFLAGS)
+tests_device_settings_LDADD = $(TEST_LIBS)
+tests_device_streaming_CFLAGS = $(TEST_CFLAGS)
+tests_device_streaming_LDADD = $(TEST_LIBS)
+
+# These have target regions of their own.
+tests_device_ordering_CFLAGS = $(TEST_CFLAGS) $(OFFLOAD_CFLAGS) -pthread
+tests_device_ordering_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS)
+tests_device_ordering_LDADD = $(TEST_LIBS)
+tests_device_shapes_CFLAGS = $(TEST_CFLAGS) $(OFFLOAD_CFLAGS)
+tests_device_shapes_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS)
+tests_device_shapes_LDADD = $(TEST_LIBS)

@@ -1,0 +1,110 @@
+/* Host arrays longer than the buffer through which they reach the device. */
+#include "../support/backends.h"
+#include "../support/device.h"
+#include "../support/distributions.h"
+#include "../support/random.h"
+#include "../support/tap.h"
+
+enum { PIECE_BYTES = 8 << 20 };
+
+static struct backend to_host = {
+    .name = "to host", .call = CALL_BLOCKING, .input = SAMESUM_HOST, .output = SAMESUM_HOST};
+static struct backend to_device = {
+    .name = "to device", .call = CALL_BEGIN, .input = SAMESUM_HOST, .output = SAMESUM_DEVICE};
+
+static void check(const struct problem *problem)
+{
+    struct answer answer = oracle_answer(problem);
+    EXPECT(backend_check(random_one_in(2) ? &to_host : &to_device, problem, &answer));
+}
+
+/* The last piece is full, or has one element. */
+static void test_lengths(const struct terms *terms, int64_t piece)
+{
+    struct problem problem = problem_of_part(SAMESUM_SUM, terms, 1, 1 + piece);
+    check(&problem);
+    problem = problem_of_part(SAMESUM_NRM2, terms, 0, piece + 1);
+    check(&problem);
+    tap_report("%s: lengths at the edge of a piece", format_of(terms->type)->name);
+}
+
+static void test_start(const struct terms *terms, int64_t piece)
+{
+    struct problem whole = problem_of_part(SAMESUM_DOT, terms, 0, 2 * piece + 100);
+    struct problem head = problem_of_part(SAMESUM_DOT, terms, 0, 7);
+    struct problem tail = problem_of_part(SAMESUM_DOT, terms, 7, 2 * piece + 100);
+    struct answer answer = oracle_answer(&whole), of_head = oracle_answer(&head);
+    samesum_accumulator start = answer_accumulator(&of_head);
+    tail.start = &start;
+    EXPECT(backend_check(&to_host, &tail, &answer));
+    EXPECT(backend_check(&to_device, &tail, &answer));
+
+    /* The count overflows only in the last piece. */
+    start = accumulator_filled(1, INT64_MAX - 2 * piece);
+    samesum_view running = samesum_scalar(&start, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
+    samesum_options options = {sizeof options, &running};
+    EXPECT_STATUS(samesum_reduce(to_host.context, SAMESUM_SUM, &tail.x, NULL, &running, &options),
+                  SAMESUM_ERROR_OVERFLOW);
+    EXPECT(samesum_accumulator_count(&start) == INT64_MAX - 2 * piece);
+    tap_report("three pieces with a start value");
+}
+
+static void check_with_one_on_device(const struct problem *problem)
+{
+    struct answer answer = oracle_answer(problem);
+    EXPECT(backend_check(&to_host, problem, &answer));
+    for (int which = 0; which <= 1; which++) {
+        struct problem mixed = *problem;
+        samesum_view *moved = which ? &mixed.y : &mixed.x;
+        struct placed placed =
+            place(to_host.context, which ? SAMESUM_MAPPED : SAMESUM_DEVICE, moved);
+        *moved = placed.view;
+        samesum_accumulator sum;
+        samesum_view result = samesum_scalar(&sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
+        if (EXPECT_SUCCESS(
+                samesum_reduce(to_host.context, SAMESUM_DOT, &mixed.x, &mixed.y, &result, NULL)))
+            EXPECT(answer_matches(&answer, SAMESUM_ACCUMULATOR, &sum));
+        placed_free(&placed);
+    }
+}
+
+static void test_strides(const struct terms *terms, int64_t piece)
+{
+    struct problem problem = problem_of_part(SAMESUM_DOT, terms, 0, piece + 5);
+    problem.x.data = (const double *)problem.x.data + 2 * (piece + 4);
+    problem.x.stride[0] = -2;
+    check_with_one_on_device(&problem);
+
+    /* Planes that do not divide a piece, with a halo in x and the axes of y reversed. */
+    problem.x = (samesum_view){sizeof problem.x, terms->x,           terms->type, SAMESUM_HOST, 3,
+                               {13, 301, 299},   {303 * 301, 301, 1}};
+    problem.y = (samesum_view){sizeof problem.y, terms->y,         terms->type, SAMESUM_HOST, 3,
+                               {13, 301, 299},   {1, 13, 13 * 301}};
+    check_with_one_on_device(&problem);
+
+    /* Rows longer than a piece. */
+    problem.op = SAMESUM_ASUM;
+    problem.x = (samesum_view){sizeof problem.x, terms->x,       terms->type, SAMESUM_HOST, 2,
+                               {2, piece + 3},   {piece + 10, 1}};
+    check(&problem);
+    tap_report("strided views of several pieces, alone and beside an array on the device");
+}
+
+int main(void)
+{
+    to_host.context = to_device.context = device_open_or_skip();
+    random_seed(8);
+    FOR_EACH_REAL (type) {
+        int64_t piece = PIECE_BYTES / format_of(type)->size;
+        struct terms terms = {.type = type};
+        fill_between(&terms, (type == SAMESUM_F64 ? 2 : 1) * piece + 100, -10, 10);
+        test_lengths(&terms, piece);
+        if (type == SAMESUM_F64) {
+            test_start(&terms, piece);
+            test_strides(&terms, piece);
+        }
+        terms_free(&terms);
+    }
+    samesum_context_destroy(to_host.context);
+    return tap_done();
+}
