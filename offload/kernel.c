@@ -4,14 +4,19 @@
 #include "offload/kernel.h"
 
 #include "core/environment.h"
-#include "offload/ladder.h"
+#include "offload/tile.h"
 
 #include <omp.h>
+#ifdef MT
+#define BOUNDS ompx_attribute(__attribute__((launch_bounds(MT))))
+#else
+#define BOUNDS
+#endif
 
 /* What the threads of a team share. */
 struct team {
     samesum_accumulator sum;
-    struct layout layout;
+    struct source source;
     struct digit_range range;
     bool is_last;
 };
@@ -20,52 +25,12 @@ struct member {
     int thread, threads, team, teams;
 };
 
-/* Sub-groups take tiles in turn. Threads past the last whole sub-group sit out. */
-ALWAYS_INLINE void add_tiles(struct kind kind, const struct source *source, struct member me,
-                             samesum_accumulator *team)
+ALWAYS_INLINE void add_share(struct team *team, const void *x, const void *y, struct member me)
 {
-    const int subgroups = me.threads / SUBGROUP_SIZE, subgroup = me.thread / SUBGROUP_SIZE;
-    const int lane = me.thread % SUBGROUP_SIZE, size = tile_items(kind) * SUBGROUP_SIZE;
-    if (subgroup >= subgroups || source->count == 0)
-        return;
-    const int64_t per_row = (source->row.extent - 1) / size + 1;
-    const int64_t tiles = source->layout ? source->count / source->row.extent * per_row : per_row;
-
-    struct ladder ladder = {{0}, 0, 0};
-    for (int64_t tile = me.team * subgroups + subgroup; tile < tiles;
-         tile += (int64_t)me.teams * subgroups) {
-        struct term terms[MAX_ITEMS];
-        int64_t row = tile < per_row ? 0 : tile / per_row;
-        int present = tile_load(kind, source, row, (tile - row * per_row) * size, lane, terms);
-        ladder_add(&ladder, kind, terms, present, team, lane);
-    }
-    ladder_empty(&ladder, team, lane);
-}
-
-ALWAYS_INLINE void add_share(int kind_number, struct source source, struct member me,
-                             struct team *team)
-{
-    ROLLED for (int i = me.thread; i < WORDS; i += me.threads)
-        team->sum.word[i] = 0;
-    if (source.layout) {
-        ROLLED for (int i = me.thread; i < SAMESUM_MAX_RANK; i += me.threads)
-            team->layout.axis[i] = source.layout->axis[i];
-        source.layout = &team->layout;
-    }
-    if (me.thread == 0)
-        team->range = (struct digit_range){DIGITS, 0};
-#pragma omp barrier
-
     environment saved = environment_enter();
-    switch (kind_number) {
-#define SPECIALISE(map, type)                                                                      \
-    case KIND_NUMBER(map, type):                                                                   \
-        add_tiles((struct kind){map, type}, &source, me, &team->sum);                              \
-        break;
-        FOR_EACH_KIND(SPECIALISE)
-    default:
-        __builtin_unreachable();
-    }
+    const int subgroups = me.threads / SUBGROUP_SIZE, subgroup = me.thread / SUBGROUP_SIZE;
+    if (subgroup < subgroups) /* threads past the last whole sub-group sit out */
+        add_tiles(&team->source, x, y, me.team * subgroups + subgroup, me.thread % SUBGROUP_SIZE, &team->sum);
     environment_leave(saved);
 #pragma omp barrier
 }
@@ -142,9 +107,10 @@ void kernel_reduce(const struct launch *launch)
     const int64_t count = terms->count, length = terms->layout.axis[0].extent;
     const int64_t x_stride = terms->layout.axis[0].stride[0];
     const int64_t y_stride = terms->layout.axis[0].stride[1];
-    const int kind_number = KIND_NUMBER(terms->kind.map, terms->kind.type);
-    const samesum_type type = launch->finish.type;
+    const enum map map = terms->kind.map;
+    const samesum_type type = terms->kind.type, result_type = launch->finish.type;
     const bool root = launch->finish.root, has_rows = terms->layout.rank > 1;
+    const int64_t rows = has_rows ? count / length : 1;
     const samesum_accumulator *start = launch->start;
     void *result = launch->result;
     struct scratch *scratch = launch->scratch;
@@ -154,17 +120,26 @@ void kernel_reduce(const struct launch *launch)
         mailbox->layout = terms->layout;
 
 #pragma omp target teams device(launch->device) num_teams(launch->teams) thread_limit(threads)     \
-    is_device_ptr(x, y, start, result, scratch, mailbox)
+    is_device_ptr(x, y, start, result, scratch, mailbox) BOUNDS
     {
         struct team team;
-#pragma omp parallel firstprivate(x, y, count, length, x_stride, y_stride, kind_number, type,      \
-                                      root, has_rows, start, result, scratch, mailbox)
+#pragma omp parallel firstprivate(x, y, count, length, x_stride, y_stride, map, type, result_type,      \
+                                      root, has_rows, rows, start, result, scratch, mailbox)
         if (is_offloaded()) {
             struct member me = {omp_get_thread_num(), omp_get_num_threads(), omp_get_team_num(),
                                 omp_get_num_teams()};
-            struct source source = {
-                x, y, count, {length, {x_stride, y_stride}}, has_rows ? &mailbox->layout : NULL};
-            add_share(kind_number, source, me, &team);
+            ROLLED for (int i = me.thread; i < WORDS; i += me.threads)
+                team.sum.word[i] = 0;
+            ROLLED for (int i = me.thread + 1; has_rows && i < SAMESUM_MAX_RANK; i += me.threads)
+                team.source.layout.axis[i] = mailbox->layout.axis[i];
+            if (me.thread == 0) {
+                team.range = (struct digit_range){DIGITS, 0};
+                team.source.kind = (struct kind){map, type};
+                team.source.layout.axis[0] = (struct axis){length, {x_stride, y_stride}};
+                source_cut(&team.source, rows, length, me.teams * (me.threads / SUBGROUP_SIZE));
+            }
+#pragma omp barrier
+            add_share(&team, x, y, me);
             if (hand_in(&team, me, scratch)) {
                 enum outcome outcome = OUTCOME_DONE;
                 if (!collect(&team, me, scratch, start, count))
@@ -172,7 +147,7 @@ void kernel_reduce(const struct launch *launch)
                 else if (me.threads < SUBGROUP_SIZE)
                     outcome = OUTCOME_TOO_FEW_THREADS;
                 else
-                    store(&team, me, count, (struct finish){type, root}, result);
+                    store(&team, me, count, (struct finish){result_type, root}, result);
                 if (me.thread == 0)
                     mailbox->outcome = outcome;
             }

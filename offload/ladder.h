@@ -7,18 +7,28 @@
 #define OFFLOAD_LADDER_H
 
 #include "core/level.h"
-#include "offload/tile.h"
+#include "offload/subgroup.h"
 
-enum { LADDER_LEVELS = 5, LADDER_DEPTH = 10 };
+enum { LADDER_LEVELS = 5, LADDER_DEPTH = 10, MAX_BATCH = 8 };
 
 _Static_assert((int)LADDER_DEPTH <= (int)LEVEL_MAX_DEPTH, "the top anchor must be finite");
 _Static_assert(SUBGROUP_SIZE < 1 << (64 - DOUBLE_FRACTION_BITS), "units must add in 64 bits");
 
-/* All zeros is a ladder that has not opened: it has seen only zeros, and takes only zeros. */
+/* A ladder whose limit is zero has not opened: it has seen only zeros, and takes only zeros. */
 struct ladder {
     double level[LADDER_LEVELS];
     double limit; /* 2^top */
     int room;     /* values that each level can still take */
+    int lane;
+    samesum_accumulator *team;
+};
+
+/* Terms that are added together. Zeros follow the first `present`. */
+struct batch {
+    struct term *term;
+    int count, present;
+    bool wide;
+    int likely_levels; /* that take all of a high part; they are run without looking */
 };
 
 ALWAYS_INLINE struct window ladder_window(const struct ladder *ladder)
@@ -28,7 +38,7 @@ ALWAYS_INLINE struct window ladder_window(const struct ladder *ladder)
 
 ALWAYS_INLINE bool ladder_is_open(const struct ladder *ladder)
 {
-    return ladder->limit != 0;
+    return bits_of(ladder->limit) != 0;
 }
 
 ALWAYS_INLINE void ladder_open(struct ladder *ladder, int top)
@@ -36,11 +46,11 @@ ALWAYS_INLINE void ladder_open(struct ladder *ladder, int top)
     ladder->limit = power_of_two(top);
     ladder->room = 1 << LADDER_DEPTH;
     UNROLLED for (int i = 0; i < LADDER_LEVELS; i++)
-        ladder->level[i] = level_anchor(ladder_window(ladder), i);
+        ladder->level[i] = level_anchor((struct window){top, LADDER_DEPTH}, i);
 }
 
 /* Move the sub-group's levels into the team's sum. The ladder must then be opened again. */
-ALWAYS_INLINE void ladder_empty(struct ladder *ladder, samesum_accumulator *team, int lane)
+ALWAYS_INLINE void ladder_empty(struct ladder *ladder)
 {
     if (!ladder_is_open(ladder))
         return;
@@ -52,106 +62,120 @@ ALWAYS_INLINE void ladder_empty(struct ladder *ladder, samesum_accumulator *team
         if (!subgroup_any(units != 0))
             continue;
         units = subgroup_sum(units);
-        if (lane == 0)
-            accumulator_add_integer(team, (int64_t)units, level_unit(window, i), SHARED);
+        if (ladder->lane == 0)
+            accumulator_add_integer(ladder->team, (int64_t)units, level_unit(window, i), SHARED);
     }
-    accumulator_mark_nonzero(team, SHARED);
+    accumulator_mark_nonzero(ladder->team, SHARED);
 }
 
-ALWAYS_INLINE bool term_fits(struct kind kind, struct term term, double limit)
+ALWAYS_INLINE int batch_values(struct batch batch)
 {
-    bool tiny = kind_is_wide(kind) && term_is_tiny(term);
-    return (magnitude_of(term_high(term)) <= limit) & !tiny;
+    return batch.wide ? 2 * batch.count : batch.count;
 }
 
-/* Send the terms that no window can take down the integer path, and return the top of a window for
-   the sub-group's others, or INT32_MIN if they are all zeros. */
-ALWAYS_INLINE int sift_terms(struct kind kind, struct term *terms, samesum_accumulator *team)
+ALWAYS_INLINE bool term_fits(struct term term, bool wide, double limit)
 {
-    const int items = tile_items(kind);
+    bool tiny = wide && term_is_tiny(term);
+    return magnitude_of(term_high(term)) <= limit && !tiny;
+}
+
+ALWAYS_INLINE bool batch_fits(struct batch batch, double limit)
+{
+    bool fits = true;
+    UNROLLED for (int i = 0; i < batch.count; i++)
+        fits &= term_fits(batch.term[i], batch.wide, limit);
+    return fits;
+}
+
+/* Whether every ladder of the sub-group can take its batch as it stands. */
+ALWAYS_INLINE bool ladder_takes(const struct ladder *ladder, struct batch batch)
+{
+    return !subgroup_any(!batch_fits(batch, ladder->limit) || ladder->room < batch_values(batch));
+}
+
+/* Make that so: send the terms that no window can hold down the integer path, and move the window
+   to the rest. */
+ALWAYS_INLINE void ladder_make_way(struct ladder *ladder, struct batch batch)
+{
     const double limit = power_of_two(LEVEL_MAX_TERM - 1);
-    bool all_fit = true;
-    UNROLLED for (int i = 0; i < items; i++)
-        all_fit &= term_fits(kind, terms[i], limit);
-
-    ROLLED for (int i = 0; UNLIKELY(!all_fit) && i < items; i++) {
-        struct term term = terms[0];
-        if (!term_fits(kind, term, limit)) {
-            accumulator_add_product(team, term.a, term.b, SHARED);
-            term = term_zero(kind);
+    if (UNLIKELY(!batch_fits(batch, limit))) {
+        ROLLED for (int i = 0; i < batch.count; i++) {
+            struct term term = batch.term[0];
+            if (!term_fits(term, batch.wide, limit)) {
+                accumulator_add_product(ladder->team, term.a, term.b, SHARED);
+                term = (struct term){0, 0};
+            }
+            UNROLLED for (int j = 1; j < batch.count; j++)
+                batch.term[j - 1] = batch.term[j];
+            batch.term[batch.count - 1] = term;
         }
-        UNROLLED for (int j = 1; j < items; j++)
-            terms[j - 1] = terms[j];
-        terms[items - 1] = term;
     }
+    if (ladder_takes(ladder, batch))
+        return;
 
     double largest = 0;
-    UNROLLED for (int i = 0; i < items; i++)
-        largest = MAX(largest, magnitude_of(term_high(terms[i])));
-    return subgroup_max(largest == 0 ? INT32_MIN : window_top_for(largest));
+    UNROLLED for (int i = 0; i < batch.count; i++)
+        largest = MAX(largest, magnitude_of(term_high(batch.term[i])));
+    int top = subgroup_max(window_top_for(largest));
+    ladder_empty(ladder);
+    ladder_open(ladder, top);
 }
 
-/* Take values down from level `first` until nothing is left of them, which is not looked at above
-   level `likely`. What passes the last level goes to the team's sum. */
+/* Take values down from level `first` until nothing is left of them, which is not looked at before
+   level `look`. What passes the last level goes to the team's sum. */
 ALWAYS_INLINE void ladder_descend(struct ladder *ladder, double *values, int count, int first,
-                                  int likely, samesum_accumulator *team)
+                                  int look)
 {
+    bool left = true;
     UNROLLED for (int level = first; level < LADDER_LEVELS; level++) {
-        uint64_t left = 0;
-        UNROLLED for (int i = 0; i < count; i++) {
-            values[i] = level_add(&ladder->level[level], values[i]);
-            left |= bits_of(values[i]);
+        if (level <= look || UNLIKELY(left)) {
+            uint64_t bits = 0;
+            UNROLLED for (int i = 0; i < count; i++) {
+                values[i] = level_add(&ladder->level[level], values[i]);
+                bits |= bits_of(values[i]);
+            }
+            left = any_nonzero(bits);
         }
-        if (level >= likely && !UNLIKELY(any_nonzero(left)))
-            return;
     }
-    ROLLED for (int i = 0; i < count; i++) {
+    ROLLED for (int i = 0; UNLIKELY(left) && i < count; i++) {
         struct parts parts = parts_of(values[0]);
-        accumulator_add_bits(team, parts.negative, parts.significand, parts.exponent, SHARED);
+        accumulator_add_bits(ladder->team, parts.negative, parts.significand, parts.exponent,
+                             SHARED);
         UNROLLED for (int j = 1; j < count; j++)
             values[j - 1] = values[j];
     }
 }
 
-/* Add a thread's part of a tile, of which the first `present` terms are real. */
-ALWAYS_INLINE void ladder_add(struct ladder *ladder, struct kind kind, struct term *terms,
-                              int present, samesum_accumulator *team, int lane)
+ALWAYS_INLINE void mark_zeros(samesum_accumulator *team, struct batch batch)
 {
-    const int items = tile_items(kind), values = kind_is_wide(kind) ? 2 * items : items;
-    bool fits = ladder->room >= values;
-    UNROLLED for (int i = 0; i < items; i++)
-        fits &= term_fits(kind, terms[i], ladder->limit);
-
-    if (UNLIKELY(subgroup_any(!fits))) {
-        int top = sift_terms(kind, terms, team);
-        if (top == INT32_MIN) {
-            uint64_t some = 0, all = DOUBLE_SIGN;
-            UNROLLED for (int i = 0; i < items; i++) {
-                some |= bits_of(term_high(terms[i]));
-                all &= i < present ? bits_of(term_high(terms[i])) : DOUBLE_SIGN;
-            }
-            if (present > 0)
-                accumulator_mark_zeros(team, some, all, SHARED);
-            return;
-        }
-        if (ladder->room < values || top - WINDOW_SLACK > ladder_window(ladder).top) {
-            ladder_empty(ladder, team, lane);
-            ladder_open(ladder, top);
-        }
+    uint64_t some = 0, all = DOUBLE_SIGN;
+    UNROLLED for (int i = 0; i < batch.count; i++) {
+        uint64_t sign = bits_of(term_high(batch.term[i])) & DOUBLE_SIGN;
+        some |= sign;
+        all &= i < batch.present ? sign : DOUBLE_SIGN;
     }
-    ladder->room -= values;
+    if (batch.present > 0)
+        accumulator_mark_zeros(team, some, all, SHARED);
+}
 
-    /* A float's bits seldom reach past the first level, and others' past the second. */
-    bool brief = kind.type == SAMESUM_F32 && (kind.map == MAP_VALUE || kind.map == MAP_MAGNITUDE);
-    double part[MAX_ITEMS];
-    UNROLLED for (int i = 0; i < items; i++)
-        part[i] = term_high(terms[i]);
-    ladder_descend(ladder, part, items, 0, brief ? 0 : 1, team);
-    if (kind_is_wide(kind)) {
+/* The ladder must take the batch. */
+ALWAYS_INLINE void ladder_add(struct ladder *ladder, struct batch batch)
+{
+    if (UNLIKELY(!ladder_is_open(ladder))) {
+        mark_zeros(ladder->team, batch);
+        return;
+    }
+    ladder->room -= batch_values(batch);
+
+    double part[MAX_BATCH];
+    UNROLLED for (int i = 0; i < batch.count; i++)
+        part[i] = term_high(batch.term[i]);
+    ladder_descend(ladder, part, batch.count, 0, batch.likely_levels - 1);
+    if (batch.wide) {
         /* A low part is below 2^(top - 53), which is within the second level's bound. */
-        UNROLLED for (int i = 0; i < items; i++)
-            part[i] = term_low(terms[i]);
-        ladder_descend(ladder, part, items, 1, 2, team);
+        UNROLLED for (int i = 0; i < batch.count; i++)
+            part[i] = term_low(batch.term[i]);
+        ladder_descend(ladder, part, batch.count, 1, batch.likely_levels);
     }
 }
 

@@ -115,6 +115,13 @@ static samesum_status stage(const struct device *device, struct terms *piece, in
     return device_copy_in(device, to, from, (size_t)(piece->count * type_size(piece->kind.type)));
 }
 
+static void repeat_first_operand(struct terms *terms)
+{
+    terms->data[1] = terms->data[0];
+    for (int64_t i = 0; i < terms->layout.rank; i++)
+        terms->layout.axis[i].stride[1] = terms->layout.axis[i].stride[0];
+}
+
 /* The sum so far stays on the device between pieces, and only the last one writes the result. */
 static samesum_status stream(const struct device *device, const struct reduction *whole)
 {
@@ -137,6 +144,8 @@ static samesum_status stream(const struct device *device, const struct reduction
         for (int i = 0; !status && i < kind_operands(part.terms.kind); i++)
             if (!part.operand_on_device[i])
                 status = stage(device, &part.terms, i);
+        if (kind_operands(part.terms.kind) == 1)
+            repeat_first_operand(&part.terms);
         if (!status)
             status = device_launch(device, BLOCKING_SLOT,
                                    device_shape(device, part.terms.count, NULL), &part);

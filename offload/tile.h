@@ -1,72 +1,169 @@
-/* Loads on the device. Rows are cut into tiles, and a sub-group loads one tile at a time. */
+/* The device's loops. Rows are cut into tiles, which the sub-groups take in turn.
+
+   The hot loop is specialised for each kind, and takes only whole, contiguous tiles that fit the
+   window. One general step takes every other tile, and moves the window. Keeping the two apart
+   holds the kernel to 64 registers. */
 #ifndef OFFLOAD_TILE_H
 #define OFFLOAD_TILE_H
 
 #include "core/layout.h"
-#include "offload/subgroup.h"
+#include "offload/ladder.h"
 
+#ifndef BIF
+#define BIF 64
+#endif
+#ifndef LB
+#define LB 0
+#endif
 enum {
-    LOAD_BYTES = 16,
-    BYTES_IN_FLIGHT = 64, /* for each thread */
-    MAX_ITEMS = BYTES_IN_FLIGHT / sizeof(float)
+    BYTES_IN_FLIGHT = BIF, /* for each thread in the hot loop */
+    MAX_ITEMS = BYTES_IN_FLIGHT / sizeof(float),
+    GENERAL_ITEMS = 4,
+    GENERAL_STEP = GENERAL_ITEMS * SUBGROUP_SIZE
 };
 
-/* The terms, in a form that travels in kernel arguments. */
+_Static_assert(BYTES_IN_FLIGHT / sizeof(double) / MAX_OPERANDS % GENERAL_ITEMS == 0,
+               "a tile must be a whole number of general steps");
+
+/* The terms, cut into tiles. It lives in the team's memory and is read when needed, which leaves
+   the registers to the hot loop. A position counts elements, with rows padded to whole tiles. */
 struct source {
-    const void *x, *y;
-    int64_t count;
-    struct axis row;
-    const struct layout *layout; /* null if there is one row */
+    struct kind kind;
+    struct layout layout;
+    int64_t tile, padded_row, end;
+    int64_t step; /* between the tiles of one sub-group */
 };
 
 /* How many terms each thread takes from a tile. */
 ALWAYS_INLINE int tile_items(struct kind kind)
 {
-    return BYTES_IN_FLIGHT / (int)type_size(kind.type) / kind_operands(kind);
+    int per_operand = kind.type == SAMESUM_F32 ? MAX_ITEMS : MAX_ITEMS / 2;
+    return kind_operands(kind) == 1 ? per_operand : per_operand / 2;
 }
 
-/* A whole, contiguous, aligned tile, in the widest loads. */
-ALWAYS_INLINE void tile_load_wide(struct kind kind, const void *x, const void *y, int lane,
-                                  struct term *terms)
+/* Complete a source that has its kind and layout. */
+ALWAYS_INLINE void source_cut(struct source *source, int64_t rows, int64_t length, int subgroups)
 {
-    const int per_load = LOAD_BYTES / (int)type_size(kind.type);
-    x = __builtin_assume_aligned((const char *)x + (ptrdiff_t)lane * LOAD_BYTES, LOAD_BYTES);
-    y = __builtin_assume_aligned((const char *)y + (ptrdiff_t)lane * LOAD_BYTES, LOAD_BYTES);
-    UNROLLED for (int i = 0; i < tile_items(kind); i++) {
-        int at = i / per_load * per_load * SUBGROUP_SIZE + i % per_load;
-        terms[i] = term_load(kind, x, at, y, at);
+    source->tile = (int64_t)tile_items(source->kind) * SUBGROUP_SIZE;
+    source->padded_row = (length + source->tile - 1) & -source->tile;
+    source->end = rows * source->padded_row;
+    source->step = subgroups * source->tile;
+}
+
+/* The elements at a position, and how many its row has from there on. */
+struct place {
+    const void *x, *y;
+    int64_t left;
+};
+
+ALWAYS_INLINE struct place source_place(const struct source *source, const void *x, const void *y, int64_t position)
+{
+    const struct axis *axis = &source->layout.axis[0];
+    int64_t row = quotient(position, source->padded_row);
+    int64_t column = position - row * source->padded_row;
+    struct offsets start = layout_row(&source->layout, row);
+    samesum_type type = source->kind.type == SAMESUM_F32 ? SAMESUM_F32 : SAMESUM_F64;
+    return (struct place){
+        element_address(x, type, start.of[0] + column * axis->stride[0]),
+        element_address(y, type, start.of[1] + column * axis->stride[1]),
+        axis->extent - column};
+}
+
+/* Add a sub-group's tiles of one contiguous row, while they are whole and fit. Returns how far it
+   got, which may be inside a tile. */
+ALWAYS_INLINE int64_t add_whole_tiles(struct ladder *ladder, struct kind kind, struct place at,
+                                      int64_t step)
+{
+    const int items = tile_items(kind);
+    const int count = MIN(items, kind_is_wide(kind) ? MAX_BATCH / 2 : MAX_BATCH);
+    /* A float's bits seldom reach past the first level, or a double's past the second. */
+    const int likely_levels = kind.type == SAMESUM_F32 && kind.map < MAP_SQUARE ? 1 : 2;
+    int64_t done = 0;
+    bool fits = true; /* a jump out of the loop would cost Clang 19 two registers for each kind */
+    ROLLED while (fits && done <= at.left - (int64_t)items * SUBGROUP_SIZE) {
+        struct term terms[MAX_ITEMS];
+        const int per = LB ? 16 / (int)type_size(kind.type) : 1;
+        const void *x = element_address(at.x, kind.type, done + ladder->lane * per);
+        const void *y = element_address(at.y, kind.type, done + ladder->lane * per);
+        if (LB) { x = __builtin_assume_aligned(x, 16); y = __builtin_assume_aligned(y, 16); }
+        UNROLLED for (int i = 0; i < items; i++)
+            terms[i] = term_load(kind, x, y, i / per * per * SUBGROUP_SIZE + i % per);
+        UNROLLED for (int i = 0; i < items; i += count) {
+            struct batch batch = {&terms[i], count, count, kind_is_wide(kind), likely_levels};
+            fits = fits && ladder_takes(ladder, batch);
+            if (!UNLIKELY(!fits)) {
+                ladder_add(ladder, batch);
+                done += i + count < items ? count * SUBGROUP_SIZE : step - i * SUBGROUP_SIZE;
+            }
+        }
+    }
+    return done;
+}
+
+ALWAYS_INLINE int64_t add_whole_tiles_of(struct ladder *ladder, const struct source *source,
+                                         struct place at)
+{
+    switch (KIND_NUMBER(source->kind.map, source->kind.type)) {
+#define SPECIALISE(map, type)                                                                      \
+    case KIND_NUMBER(map, type):                                                                   \
+        return add_whole_tiles(ladder, (struct kind){map, type}, at, source->step);
+        FOR_EACH_KIND(SPECIALISE)
+    default:
+        __builtin_unreachable();
     }
 }
 
-/* Load this thread's terms of the tile at `column` of `row`. Returns how many there are; zeros
-   follow them. */
-ALWAYS_INLINE int tile_load(struct kind kind, const struct source *source, int64_t row,
-                            int64_t column, int lane, struct term *terms)
+/* Loads past the row's end repeat its last element: without branches, they all start at once. */
+ALWAYS_INLINE void load_elements(samesum_type type, const void *data, int64_t stride, int lane,
+                                 int count, double *values)
 {
-    const int items = tile_items(kind), size = items * SUBGROUP_SIZE;
-    const int64_t x_stride = source->row.stride[0];
-    const int64_t y_stride = source->row.stride[kind_operands(kind) - 1];
-    struct offsets start = layout_row(source->layout, row);
-    const void *x = element_address(source->x, kind.type, start.of[0] + column * x_stride);
-    const void *y = kind_operands(kind) == 1
-                        ? x
-                        : element_address(source->y, kind.type, start.of[1] + column * y_stride);
-    int present = (int)MIN(source->row.extent - column, size);
+    UNROLLED for (int i = 0; i < GENERAL_ITEMS; i++)
+        values[i] = element_value(data, type, MIN(lane + i * SUBGROUP_SIZE, count - 1) * stride);
+}
 
-    if (present == size && x_stride == 1 && y_stride == 1 &&
-        ((uintptr_t)x | (uintptr_t)y) % LOAD_BYTES == 0) {
-        tile_load_wide(kind, x, y, lane, terms);
-        return items;
+/* Add up to GENERAL_STEP terms of any kind and stride. Every one counts as a product. */
+ALWAYS_INLINE void add_any(struct ladder *ladder, const struct source *source, struct place at)
+{
+    const int64_t *stride = source->layout.axis[0].stride;
+    const int count = (int)MIN(at.left, GENERAL_STEP);
+    double x[GENERAL_ITEMS], y[GENERAL_ITEMS];
+    if (source->kind.type == SAMESUM_F32) {
+        load_elements(SAMESUM_F32, at.x, stride[0], ladder->lane, count, x);
+        load_elements(SAMESUM_F32, at.y, stride[1], ladder->lane, count, y);
+    } else {
+        load_elements(SAMESUM_F64, at.x, stride[0], ladder->lane, count, x);
+        load_elements(SAMESUM_F64, at.y, stride[1], ladder->lane, count, y);
     }
-    int mine = (present - lane + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE;
-    x = element_address(x, kind.type, lane * x_stride);
-    y = element_address(y, kind.type, lane * y_stride);
-    UNROLLED for (int i = 0; i < items; i++) {
-        terms[i] = i < mine ? term_load(kind, x, 0, y, 0) : term_zero(kind);
-        x = element_address(x, kind.type, SUBGROUP_SIZE * x_stride);
-        y = element_address(y, kind.type, SUBGROUP_SIZE * y_stride);
+    struct term terms[GENERAL_ITEMS];
+    int present = (count - ladder->lane + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE;
+    UNROLLED for (int i = 0; i < GENERAL_ITEMS; i++)
+        terms[i] = i < present ? term_of(source->kind.map, x[i], y[i]) : (struct term){0, 0};
+    struct batch batch = {terms, GENERAL_ITEMS, present, true, 2};
+    if (!ladder_takes(ladder, batch))
+        ladder_make_way(ladder, batch);
+    ladder_add(ladder, batch);
+}
+
+/* Add the tiles of one sub-group to its team's sum. */
+ALWAYS_INLINE void add_tiles(const struct source *source, const void *x, const void *y, int subgroup, int lane,
+                             samesum_accumulator *team)
+{
+    const int64_t *stride = source->layout.axis[0].stride;
+    struct ladder ladder = {.room = 1 << LADDER_DEPTH, .lane = lane, .team = team};
+    for (int64_t position = subgroup * source->tile; position < source->end;) {
+        int64_t done = 0;
+        if ((position & (source->tile - 1)) == 0 && stride[0] == 1 && stride[1] == 1)
+            done = add_whole_tiles_of(&ladder, source, source_place(source, x, y, position));
+        if (done == 0) {
+            struct place at = source_place(source, x, y, position);
+            if (at.left > 0)
+                add_any(&ladder, source, at);
+            bool ends_tile = ((position + GENERAL_STEP) & (source->tile - 1)) == 0;
+            done = ends_tile ? GENERAL_STEP + source->step - source->tile : GENERAL_STEP;
+        }
+        position += done;
     }
-    return mine;
+    ladder_empty(&ladder);
 }
 
 #endif

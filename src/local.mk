@@ -6,8 +6,7 @@ include_HEADERS += src/include/samesum.h
 libsamesum_la_SOURCES = \
     src/core/accumulator.h src/core/builtins.h src/core/environment.h src/core/gather.c \
     src/core/layout.h src/core/level.h src/core/map.h src/core/round.h \
-    src/cpu/cpu.h src/cpu/isa.c src/cpu/kernel.h src/cpu/reduce.c src/cpu/reference.c \
-    src/cpu/sweep.h \
+    src/cpu/cpu.h src/cpu/isa.c src/cpu/kernel.h src/cpu/reduce.c src/cpu/sweep.h \
     src/api/accumulator.c src/api/checksum.h src/api/context.c src/api/context.h src/api/error.c \
     src/api/error.h src/api/one_line.c src/api/pack.c src/api/reduce.c src/api/view.c \
     src/api/view.h \
@@ -17,7 +16,8 @@ libsamesum_la_LDFLAGS = $(AM_LDFLAGS) $(LIBRARY_LDFLAGS) $(OFFLOAD_LDFLAGS)
 
 noinst_LTLIBRARIES += src/cpu/libbaseline.la
 libsamesum_la_LIBADD = src/cpu/libbaseline.la
-src_cpu_libbaseline_la_SOURCES = src/cpu/kernel.c
+# Clang links these archives into the host device's image too, so they must hold all that they call.
+src_cpu_libbaseline_la_SOURCES = src/cpu/kernel.c src/cpu/reference.c
 src_cpu_libbaseline_la_CFLAGS = $(libsamesum_la_CFLAGS) -DCPU_KERNEL=cpu_kernel_baseline
 
 if HAVE_AVX2

@@ -35,13 +35,31 @@ struct offsets {
     int64_t of[MAX_OPERANDS];
 };
 
+/* a / b for a >= 0 and b > 0. A GPU's own 64-bit division is a call that takes twenty registers. */
+ALWAYS_INLINE int64_t quotient(int64_t a, int64_t b)
+{
+    if (a < b)
+        return 0;
+    if (a <= UINT32_MAX)
+        return (uint32_t)a / (uint32_t)b;
+    int64_t result = 0;
+#pragma GCC unroll 1
+    for (int bit = 62; bit >= 0; bit--) {
+        if (a >> bit >= b) {
+            a -= b << bit;
+            result |= INT64_C(1) << bit;
+        }
+    }
+    return result;
+}
+
 /* Where a row starts in each operand, in elements. */
 ALWAYS_INLINE struct offsets layout_row(const struct layout *layout, int64_t row)
 {
     struct offsets start = {{0, 0}};
     for (int i = 1; row > 0; i++) {
         const struct axis *axis = &layout->axis[i];
-        int64_t outer = row < axis->extent ? 0 : row / axis->extent;
+        int64_t outer = quotient(row, axis->extent);
         start.of[0] += (row - outer * axis->extent) * axis->stride[0];
         start.of[1] += (row - outer * axis->extent) * axis->stride[1];
         row = outer;

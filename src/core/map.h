@@ -51,28 +51,17 @@ struct term {
     double a, b;
 };
 
-/* The term of x[i] and y[j]. Only MAP_PRODUCT reads y. */
-ALWAYS_INLINE struct term term_load(struct kind kind, const void *x, int64_t i, const void *y,
-                                    int64_t j)
+ALWAYS_INLINE struct term term_of(enum map map, double x, double y)
 {
-    double value = element_value(x, kind.type, i);
-    switch (kind.map) {
-    case MAP_VALUE:
-        return (struct term){value, 1};
-    case MAP_MAGNITUDE:
-        return (struct term){magnitude_of(value), 1};
-    case MAP_SQUARE:
-        return (struct term){value, value};
-    default:
-        return (struct term){value, element_value(y, kind.type, j)};
-    }
+    return (struct term){map == MAP_MAGNITUDE ? magnitude_of(x) : x,
+                         map == MAP_PRODUCT ? y : map == MAP_SQUARE ? x : 1};
 }
 
-/* The term of elements that are zero. It keeps a constant factor constant. */
-ALWAYS_INLINE struct term term_zero(struct kind kind)
+/* The term of x[i] and y[i]. Only a product reads y. */
+ALWAYS_INLINE struct term term_load(struct kind kind, const void *x, const void *y, int64_t i)
 {
-    const double zero = 0;
-    return term_load((struct kind){kind.map, SAMESUM_F64}, &zero, 0, &zero, 0);
+    return term_of(kind.map, element_value(x, kind.type, i),
+                   kind_operands(kind) == 2 ? element_value(y, kind.type, i) : 0);
 }
 
 /* The term is high + low exactly, unless it is tiny or high overflows. Low is zero unless the

@@ -5,7 +5,7 @@ void cpu_kernel_reference(struct partial *partial, struct kind kind, const void 
                           int64_t n)
 {
     for (int64_t i = 0; i < n; i++) {
-        struct term term = term_load(kind, x, i, y, i);
+        struct term term = term_load(kind, x, y, i);
         accumulator_add_product(&partial->sum, term.a, term.b, PRIVATE);
     }
 }

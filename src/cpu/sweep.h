@@ -4,16 +4,17 @@
 
 #include "core/level.h"
 
+/* There are four vectors of lanes, to cover the latency of an addition. Those of two doubles go in
+   pairs: Clang takes a loop of two apart before it can vectorise it. */
 #if defined(__AVX512F__)
-enum { WIDTH = 8 };
+enum { WIDTH = 8, CHAINS = 4 };
 #elif defined(__AVX__)
-enum { WIDTH = 4 };
+enum { WIDTH = 4, CHAINS = 4 };
 #else
-enum { WIDTH = 2 };
+enum { WIDTH = 4, CHAINS = 2 };
 #endif
 
 enum {
-    CHAINS = 4, /* independent vectors, to cover the latency of an addition */
     LANES = CHAINS * WIDTH,
     DEPTH = WIDTH == 8 ? 6 : 7,
     BLOCK = LANES << DEPTH,
@@ -36,7 +37,7 @@ struct block {
 struct sweep {
     struct window window;
     int64_t units[SWEEP_LEVELS];
-    double largest; /* magnitude; infinite after a NaN */
+    double largest; /* magnitude; infinite if a term was not finite */
     bool left_over; /* the units miss at most one unit of the last level for each term */
 };
 
@@ -77,7 +78,7 @@ ALWAYS_INLINE struct sweep sweep_block(struct kind kind, struct block block, int
             for (int chain = 0; chain < CHAINS; chain++) {
                 int lane = chain * WIDTH + slot;
                 int64_t at = (int64_t)i + lane;
-                struct term term = term_load(kind, block.x, at, block.y, at);
+                struct term term = term_load(kind, block.x, block.y, at);
                 double seen = term_high(term);
                 if (kind_is_wide(kind)) {
                     lower[lane] += level_add_fused(&upper[lane], term, &seen);
@@ -94,13 +95,13 @@ ALWAYS_INLINE struct sweep sweep_block(struct kind kind, struct block block, int
     }
 
     uint64_t upper_units = 0, lower_units = 0, any_left = 0;
-    int64_t nans = 0;
+    int64_t lost = 0; /* MAX may pass over a NaN, but a level never recovers from one */
     double most = 0;
-#pragma omp simd reduction(+ : upper_units, lower_units, nans)
+#pragma omp simd reduction(+ : upper_units, lower_units, lost)
     for (int lane = 0; lane < LANES; lane++) {
         upper_units += level_units(upper[lane], upper_anchor);
         lower_units += level_units(lower[lane], lower_anchor);
-        nans += upper[lane] != upper[lane];
+        lost += !(magnitude_of(upper[lane]) <= DBL_MAX);
     }
     for (int slot = 0; slot < WIDTH; slot++) {
         most = MAX(most, largest[slot]);
@@ -108,7 +109,7 @@ ALWAYS_INLINE struct sweep sweep_block(struct kind kind, struct block block, int
     }
     return (struct sweep){window,
                           {(int64_t)upper_units, (int64_t)lower_units},
-                          nans ? double_of(DOUBLE_INFINITY) : most,
+                          lost ? double_of(DOUBLE_INFINITY) : most,
                           kind_is_wide(kind) || any_nonzero(any_left)};
 }
 
@@ -118,7 +119,7 @@ ALWAYS_INLINE bool split_block(struct kind kind, struct block block, double *hig
     int64_t tiny = 0;
 #pragma omp simd simdlen(WIDTH) reduction(| : tiny)
     for (int i = 0; i < block.n; i++) {
-        struct term term = term_load(kind, block.x, i, block.y, i);
+        struct term term = term_load(kind, block.x, block.y, i);
         high[i] = term_high(term);
         low[i] = term_low(term);
         tiny |= term_is_tiny(term);
@@ -132,7 +133,7 @@ ALWAYS_INLINE void mark_zeros(samesum_accumulator *sum, struct kind kind, struct
     uint64_t some = 0, all = DOUBLE_SIGN;
 #pragma omp simd reduction(| : some) reduction(& : all)
     for (int i = 0; i < block.n; i++) {
-        uint64_t bits = bits_of(term_high(term_load(kind, block.x, i, block.y, i)));
+        uint64_t bits = bits_of(term_high(term_load(kind, block.x, block.y, i)));
         some |= bits;
         all &= bits;
     }
