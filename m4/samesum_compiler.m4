@@ -38,7 +38,7 @@ done
 AS_IF([test $changed = yes], [$1=$kept])])
 
 # SAMESUM_CHECK_LANGUAGE
-# Set LANGUAGE_CFLAGS, STRICT_FP_CFLAGS and WARNING_CFLAGS.
+# After SAMESUM_CHECK_OPENMP. Set LANGUAGE_CFLAGS, STRICT_FP_CFLAGS and WARNING_CFLAGS.
 AC_DEFUN([SAMESUM_CHECK_LANGUAGE],
 [AC_SUBST([LANGUAGE_CFLAGS], ["-std=c11 -fvisibility=hidden"])
 AC_SUBST([STRICT_FP_CFLAGS], ["-fno-fast-math -ffp-contract=off -fno-math-errno"])
@@ -57,7 +57,10 @@ _Static_assert(DBL_MANT_DIG == 53 && FLT_EVAL_METHOD == 0, "no excess precision"
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [add -Wconversion and make warnings errors])])
 AC_SUBST([WARNING_CFLAGS], ["-Wall -Wextra"])
-AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Wconversion -Werror"])])
+AS_IF([test "$enable_werror" = yes],
+  [WARNING_CFLAGS="$WARNING_CFLAGS -Wconversion -Werror"
+   # Whether a loop can be vectorised depends on the user's -O.
+   AS_IF([test $clang_major -gt 0], [WARNING_CFLAGS="$WARNING_CFLAGS -Wno-error=pass-failed"])])])
 
 # SAMESUM_CHECK_OPENMP
 # Set OPENMP_CFLAGS and OPENMP_LDFLAGS; with Clang also clang_major, LLVM_BINDIR, LLVM_LIBDIR.
