@@ -8,7 +8,6 @@ programs=${top_builddir:?}/tests/mpi
 
 # A sanitizer's runtime wants to be loaded first, but this preload replaces nothing of its own.
 export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0"
-export OMP_WAIT_POLICY=passive
 
 for ranks in 1 2 3 4 7; do
     for program in reduce allreduce handles; do
