@@ -107,15 +107,17 @@ static void guess_delimiter(struct dialect *dialect, struct span head, bool has_
         if (vote < BLANK || (vote == BLANK && has_digit(line)))
             votes[vote]++;
         if (!numeral_begins(line))
-            header_proves = vote == COMMA;
+            header_proves = vote == COMMA && dialect->decimal != ',';
         else if (vote == COMMA)
             row_proves =
                 row_proves || !commas_fit_numbers(line) || (has_columns && !span_has(line, ' '));
     }
     for (int i = 1; i < CANDIDATES; i++)
         best = votes[i] > votes[best] ? i : best;
-    dialect->comma_in_doubt = best == COMMA && !row_proves && !header_proves;
-    dialect->delimiter = candidates[votes[best] == 0 || dialect->comma_in_doubt ? BLANK : best];
+    if (votes[best] == 0 || (best == COMMA && !row_proves && !header_proves))
+        best = BLANK;
+    dialect->delimiter = candidates[best];
+    dialect->comma_in_doubt = best == BLANK && votes[COMMA] > 0;
 }
 
 /* Whether some field, such as 1,5, is a number with a decimal comma and in no other way. */

@@ -7,7 +7,7 @@
 struct dialect {
     char delimiter; /* ' ' stands for any run of blanks */
     char decimal;
-    bool comma_in_doubt; /* every comma seen could be a delimiter or part of a number */
+    bool comma_in_doubt; /* a comma could be a delimiter or part of a number */
 };
 
 /* Fill in the members that are 0, from the head of the file alone, so that all ranks agree.

@@ -5,11 +5,9 @@
 #include "json.h"
 #include "message.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
-
-/* Shapes are shown for 2^10, 2^13, ... 2^28 elements. */
-enum { FIRST_POWER = 10, LAST_POWER = 28, POWER_STEP = 3 };
 
 /* One JSON member, or one labelled line. */
 static void show(bool json, const char *key, const char *label, const char *value)
@@ -18,6 +16,44 @@ static void show(bool json, const char *key, const char *label, const char *valu
         json_string(key, value);
     else
         printf("%-17s %s\n", label, value ? value : "none");
+}
+
+struct shape {
+    int teams, threads, items;
+    samesum_shape_origin origin;
+};
+
+static bool get_shape(const samesum_context *context, int64_t n, struct shape *shape)
+{
+    return succeeded(samesum_context_get_shape(context, n, &shape->teams, &shape->threads,
+                                               &shape->items, &shape->origin));
+}
+
+static bool has_shape(const samesum_context *context, int64_t n, struct shape shape)
+{
+    struct shape found;
+    return get_shape(context, n, &found) && found.teams == shape.teams &&
+           found.threads == shape.threads && found.items == shape.items &&
+           found.origin == shape.origin;
+}
+
+/* The next size above n that has another shape, by doubling and then bisection; or 0. */
+static int64_t next_change(const samesum_context *context, int64_t n, struct shape shape)
+{
+    if (n > INT64_MAX / 2)
+        return 0;
+    int64_t same = n, other = 2 * n;
+    for (; has_shape(context, other, shape); same = other, other *= 2)
+        if (other > INT64_MAX / 2)
+            return 0;
+    while (other - same > 1) {
+        int64_t middle = same + ((other - same) / 2);
+        if (has_shape(context, middle, shape))
+            same = middle;
+        else
+            other = middle;
+    }
+    return other;
 }
 
 static bool show_shapes(bool json, const samesum_context *context)
@@ -30,24 +66,21 @@ static bool show_shapes(bool json, const samesum_context *context)
     };
     if (json)
         json_open("shapes", '[');
-    else
-        printf("    elements  teams  threads  items  origin\n");
-    for (int power = FIRST_POWER; power <= LAST_POWER; power += POWER_STEP) {
-        int64_t n = INT64_C(1) << power;
-        int teams, threads, items;
-        samesum_shape_origin origin;
-        if (!succeeded(samesum_context_get_shape(context, n, &teams, &threads, &items, &origin)))
+    struct shape shape;
+    for (int64_t n = 1; n > 0; n = next_change(context, n, shape)) {
+        if (!get_shape(context, n, &shape))
             return false;
         if (!json) {
-            printf("        2^%d %6d %8d %6d  %s\n", power, teams, threads, items, origins[origin]);
+            printf("  from size %-10" PRId64 " teams %-5d threads %-4d items %-5d %s\n", n,
+                   shape.teams, shape.threads, shape.items, origins[shape.origin]);
             continue;
         }
         json_open(NULL, '{');
-        json_integer("elements", n);
-        json_integer("teams", teams);
-        json_integer("threads", threads);
-        json_integer("items", items);
-        json_string("origin", origins[origin]);
+        json_integer("from_size", n);
+        json_integer("teams", shape.teams);
+        json_integer("threads", shape.threads);
+        json_integer("items", shape.items);
+        json_string("origin", origins[shape.origin]);
         json_close('}');
     }
     if (json)

@@ -71,7 +71,7 @@ static void run(struct selftest *test, samesum_context *context, enum battery_mo
     add_result(test, context, mode, battery_run(context, mode, test->hashes));
 }
 
-/* Collective. The reference comes first, and the context is left on the best instruction set. */
+/* Collective. The reference, which is the last of the sets, comes first. */
 static bool run_instruction_sets(struct selftest *test, samesum_context *cpu, int sets)
 {
     size_t bytes = (size_t)battery_size() * sizeof *test->hashes;

@@ -85,6 +85,11 @@ static bool read_value(const struct table *table, struct span field, double *val
     *fill = options->missing && span_is(field, options->missing);
     if (*fill)
         return true;
+    if (table->dialect.delimiter == '\t' && !options->delimiter && span_has(field, ' '))
+        return lines_fail(&table->lines,
+                          "'%.*s' is ambiguous: give --delimiter space if blanks part numbers, or "
+                          "--delimiter tab if only tabs do",
+                          SPAN_QUOTED(field));
     enum numeral outcome = numeral_read(field, table->dialect.decimal, value);
     if (table->dialect.comma_in_doubt && span_has(field, ','))
         outcome = NUMERAL_AMBIGUOUS;
@@ -96,6 +101,17 @@ static bool read_value(const struct table *table, struct span field, double *val
 }
 
 /* ---- Rows ----------------------------------------------------------------------------------- */
+
+/* Spreadsheets often end in a row of totals, but the word may also be an honest label. */
+static void note_total(struct table *table, struct span line)
+{
+    struct fields fields = fields_of(line, table->dialect.delimiter);
+    struct span label;
+    table->total_noted = fields_next(&fields, &label) && span_is_nocase(label, "total");
+    if (table->total_noted)
+        note("%s, line %" PRId64 ": a row named 'total' is read like the others",
+             table->lines.file->name, lines_number(&table->lines));
+}
 
 /* Make a line the current row. Comments and empty rows have no values. */
 static bool begin_row(struct table *table, struct span line)
@@ -109,15 +125,14 @@ static bool begin_row(struct table *table, struct span line)
     if (row.open_quote)
         return lines_fail(&table->lines, "a quote is not closed; a field cannot span lines");
     if (row.width < table->min_width || row.filled > table->max_width)
-        return lines_fail(&table->lines, "%" PRId64 " fields, where the rows above have %" PRId64,
-                          row.width, table->max_width);
+        return lines_fail(&table->lines,
+                          "the rows above have %" PRId64 " field%s, and this has %" PRId64,
+                          table->max_width, table->max_width == 1 ? "" : "s", row.width);
     if (row.width <= table->column)
         return lines_fail(&table->lines, "there is no column %" PRId64 " in '%.*s'",
                           table->column + 1, SPAN_QUOTED(line));
-    if (table->column > 0 && span_skip(&line, "total") && !span_empty(line) &&
-        *line.begin == table->dialect.delimiter)
-        note("%s, line %" PRId64 ": a row named 'total' is read like the others",
-             table->lines.file->name, lines_number(&table->lines));
+    if (table->column > 0 && !table->total_noted)
+        note_total(table, line);
     table->row = row.chosen;
     table->values_left = table->column == UNKNOWN ? row.filled : 1;
     if (table->column == UNKNOWN && table->values_left < table->min_width)
@@ -155,7 +170,7 @@ struct header {
     const char *name;    /* of the wanted column, or null */
     int64_t first, last; /* the lines that are neither empty nor comments, or 0 */
     struct row names;    /* the latest line with the name in it */
-    char sample[64];     /* the start of the first */
+    char first_text[64], last_text[64];
 };
 
 /* Look for the column's name in a line, which may be a comment. Case matters only if two fit. */
@@ -188,19 +203,19 @@ static bool find_name(struct table *table, struct header *header, struct span li
 }
 
 /* Whether a line is a row of data, be it a faulty one, and not a title, header or line of units. */
-static bool is_data(const struct table *table, struct span line)
+static bool is_data(const struct table *table, struct span line, bool below_names)
 {
     const char *missing = table->options->missing;
     struct row row = measure(table, line);
     struct span chosen, field;
     if (row.width <= table->column || !fields_next(&row.chosen, &chosen))
-        return false;
+        return numeral_begins(span_trim(line));
     if (!span_empty(chosen)) {
         if (numeral_begins(chosen) || looks_missing(chosen) ||
             (missing && span_is(chosen, missing)))
             return true;
-        if (table->column != UNKNOWN || table->dialect.delimiter == ' ')
-            return false;
+        if (table->dialect.delimiter == ' ' && !below_names)
+            return false; /* a title may hold a number among its words */
     }
     double value;
     for (struct fields fields = fields_of(line, table->dialect.delimiter);
@@ -225,7 +240,8 @@ static int pass_header(struct table *table, struct header *header, struct span *
         const bool content = !comment && measure(table, *line).filled > 0;
         if (content && !in_header)
             return 1;
-        if (content && stated == UNKNOWN && (named || !header->name) && is_data(table, *line))
+        if (content && stated == UNKNOWN && (named || !header->name) &&
+            is_data(table, *line, named))
             return 1;
         if (header->name && in_header && !(comment && named && header->last) &&
             !find_name(table, header, *line))
@@ -233,8 +249,9 @@ static int pass_header(struct table *table, struct header *header, struct span *
         if (content) {
             header->last = table->lines.taken;
             header->first = header->first ? header->first : header->last;
+            (void)snprintf(header->last_text, sizeof header->last_text, "%.*s", SPAN_QUOTED(*line));
             if (header->first == header->last)
-                (void)snprintf(header->sample, sizeof header->sample, "%.*s", SPAN_QUOTED(*line));
+                memcpy(header->first_text, header->last_text, sizeof header->first_text);
         }
     }
 }
@@ -244,6 +261,8 @@ static bool set_width(struct table *table, const struct header *header, struct s
                       bool column_given)
 {
     struct row row = measure(table, line);
+    if (row.open_quote)
+        return true; /* its fields mean nothing, and begin_row says why */
     if (header->names.width > 0 &&
         (row.width < header->names.filled || row.filled > header->names.width))
         return lines_fail(&table->lines,
@@ -299,10 +318,10 @@ bool table_open(struct table *table, struct file *file, const char *column,
     const bool only_names = header.name && header.first == header.last;
     if (header.name && header.names.width == 0)
         return fail("%s has no column named '%s'. It begins '%s'", file->name, header.name,
-                    header.sample);
+                    header.first_text);
     if (got == 0 && guessed && !only_names)
         return fail("%s, line %" PRId64 ": no %s '%s' or below it", file->name, header.first,
-                    column ? "number in that column of" : "row of numbers in", header.sample);
+                    column ? "number in that column of" : "row of numbers in", header.first_text);
     if (got == 0)
         return options->header_lines <= table->lines.taken ||
                fail("%s has %" PRId64 " lines, fewer than --header-lines", file->name,
@@ -310,8 +329,8 @@ bool table_open(struct table *table, struct file *file, const char *column,
     if (!set_width(table, &header, line, column != NULL))
         return false;
     if (guessed && !only_names && ranks_self() == 0)
-        note("%s: the data is taken to start at line %" PRId64 ", below a title or header. "
-             "--header-lines %" PRId64 " says so",
-             file->name, table->lines.taken, table->lines.taken - 1);
+        note("%s: the data is taken to start at line %" PRId64
+             ", below '%s'; --header-lines %" PRId64 " confirms that",
+             file->name, table->lines.taken, header.last_text, table->lines.taken - 1);
     return begin_row(table, line);
 }

@@ -10,7 +10,7 @@ struct table {
     struct lines lines;
     struct dialect dialect;
     const struct input_options *options;
-    bool missing_is_number;
+    bool total_noted, missing_is_number;
     double missing_number;
 
     int64_t column;               /* from 0, or UNKNOWN for every field */

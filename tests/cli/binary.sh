@@ -93,7 +93,7 @@ for shape in '2 3 4' '700 1 530' '3 401 250' '2 1 140000'; do
     gives "C by Fortran order, $shape" "$(squares $n)" samesum dot c.npy f.npy
     gives "Fortran order by a pipe, $shape" "$(squares $n)" piped c.npy samesum dot f.npy -
 done
-gives "Fortran by Fortran order" "$(squares $n)" piped f.npy samesum dot - f.npy
+gives "Fortran by Fortran order" "$(squares "$n")" piped f.npy samesum dot - f.npy
 tap_fails "Fortran order cannot be reordered from a pipe" 'must be a regular file' \
     piped f.npy samesum dot - c.npy
 
@@ -115,7 +115,7 @@ tap_fails "texts of different lengths" 'five has 5 values, and seven' samesum do
 # The shell holds the pipe open, so that samesum is still there to be measured.
 if [ -r /proc/self/status ]; then
     mkfifo zeros
-    samesum sum zeros --raw f64 >sum &
+    samesum sum zeros --raw f64 >total &
     exec 3>zeros
     peak_after() {
         head -c "$1" /dev/zero >&3
@@ -123,7 +123,7 @@ if [ -r /proc/self/status ]; then
     }
     early=$(peak_after 16000000) late=$(peak_after 256000000)
     exec 3>&-
-    wait $! && [ "$(cat sum)" = '0 0x0p+0' ] && [ $((late - early)) -lt 16000 ]
+    wait $! && [ "$(cat total)" = '0 0x0p+0' ] && [ $((late - early)) -lt 16000 ]
     tap_result $? "memory does not grow with the input"
 else
     tap_skip "memory does not grow with the input" "there is no /proc"

@@ -48,7 +48,6 @@ echo '0x1.fffffff8p-1 -1' >y
 tap_prints "dot does not round its products" '-8.673617379884035e-19 -0x1p-60' samesum dot x y
 
 if [ -n "${SAMESUM_TEST_DATA-}" ]; then
-    # A sum that is right cancels the stated result, or is the same special value.
     wrong=0 total=0
     while IFS= read -r line; do
         total=$((total + 1))

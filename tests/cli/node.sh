@@ -42,9 +42,9 @@ tap_run env FAULTY_TARGET="$(awk '$2 == "gpu:0" { print $3; exit }' report)" \
 [ "$tap_status" -eq 1 ] && grep -q '"arrays": "device", [^}]*"failed".*"passed": false' "$tap_stdout"
 tap_verdict $? "it finds a faulty device" "a failure"
 
-tap_matches "info marks built-in shapes" '2\^28 .*measured$' samesum info
-tap_matches "tune prints the shapes" '2\^28 .* tuned$' samesum tune --output tuning
-tap_matches "later runs use them" '2\^28 .* tuned$' env SAMESUM_TUNING=tuning samesum info
+tap_matches "info marks built-in shapes" 'from size 1 .*measured$' samesum info
+tap_matches "tune prints the shapes" 'from size 1 .* tuned$' samesum tune --output tuning
+tap_matches "later runs use them" 'from size 1 .* tuned$' env SAMESUM_TUNING=tuning samesum info
 echo rubbish >tuning
 tap_matches "a damaged tuning file is reported" 'gpu:0 +unusable: .*tuning' \
     env SAMESUM_TUNING=tuning samesum info

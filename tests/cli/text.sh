@@ -34,6 +34,7 @@ hex floats|3.5||0x1.8p1 0X.8P0\n
 signs and bare points|0.5||+1. -.5 \342\210\2221 001\n
 decimal commas among semicolons|3.625|--column b|a;b\n1;1,5\n2;2,125\n
 stated decimal commas|1235.625|--decimal comma|1,125\n1.234,5\n
+the same under a header with a comma|1.5|--decimal comma --column 1|temp, degC\n1,5\n
 stated thousands|1235234|--decimal point|1,234\n1,234,000\n
 stated commas between numbers|235|--delimiter ,|1,234\n
 quoted thousands|1234.5|--column 2|a,"1,234.5"\n
@@ -44,12 +45,9 @@ empty cells|3|--column 2 --missing=|a,\nb,1\nc,\nd,2\n
 a large exact integer|1.8446744073709552e+19||18446744073709551616\n
 END
 
-for word in inf +Inf INFINITY 1.#INF00 .inf '\342\210\236'; do
-    gives "infinity as ${word#\\}" inf text "$word\n1\n" sum -
-done
-for word in nan -NaN 'nan(0x8)' '-nan(ind)' NaNQ 1.#QNAN -1.#IND00; do
-    gives "NaN as $word" nan text "$word\n1\n" sum -
-done
+gives "spellings of infinity" inf text 'Inf +inf INFINITY 1.#INF00 .inf \342\210\236' sum -
+tap_matches "spellings of NaN" '"count": 7, .*"nan"' \
+    text 'nan -NaN nan(0x8) -nan(ind) NaNQ 1.#QNAN -1.#IND00' sum - --json
 
 # Each row: a name, the message, options, and the file.
 while IFS='|' read -r name message options format; do
@@ -58,20 +56,23 @@ while IFS='|' read -r name message options format; do
 done <<'END'
 a word among numbers|line 3: 'x' is not a number||1\r\n2\r\nx\r\n
 a slip in the first number|line 1: '1.0x' is not a number||1.0x\n2\n
+a slip in the first row of a table|line 2: 'about 2' is not|--column y|x,y\n1,about 2\n3,4\n
 only words|line 1: no row of numbers||hello\n
 1,234|line 2: '1,234' is ambiguous.*--delimiter.*--decimal||12\n1,234\n
 1,5 under a title with a comma|line 3: '1,5' is ambiguous|--column 1|May, 2024\ntemp\n1,5\n
 1,234 among semicolons|line 1: '1,234' is ambiguous.*--decimal||1,234;5\n
 1.234 among decimal commas|line 2: '1.234' is ambiguous||1,5;2\n1.234;5\n
+commas among blanks|line 3: '100,200,300' is ambiguous||5 6\n7 8\n100,200,300\n
+blanks among tabs|line 1: '1 234' is ambiguous.*--delimiter||1 234\t5\n
 two decimal marks|line 2: '2.5' has another decimal mark||1,5;2\n2.5;5\n
 columns under a header|line 2: 2 columns.*--column all||x,y\n1,2\n
-thousands apart under a header|line 3: 2 fields||x\n12\n1 234\n
-a short row|line 3: 2 fields, where the rows above have 3|--column y|x,y,z\n1,2,3\n4,5
-a long row|line 3: 3 fields, where the rows above have 2|--column y|x,y\n1,2\n3,4,5\n
+thousands apart under a header|line 3: the rows above have 1 field, and this has 2||x\n12\n1 234\n
+a short row|line 3: .* 3 fields, and this has 2|--column y|x,y,z\n1,2,3\n4,5
+a long row|line 3: .* 2 fields, and this has 3|--column y|x,y\n1,2\n3,4,5\n
 names that do not fit the rows|line 2: 2 fields under 3 names|--column y|sea level y\n1 2\n
 an unknown name|no column named 'z'.*'x,y'|--column z|x,y\n1,2\n
 a name used twice|line 1: 2 columns are named 'x'|--column x|x,x\n1,2\n
-a column past the last|no number in that column|--column 3|1 2\n
+a column past the last|line 1: there is no column 3|--column 3|1 2\n
 column 0|numbered from 1|--column 0|1\n
 NA first|line 1: 'NA' .*--missing 'NA'||NA\n1\n
 a spreadsheet's error|line 2: '#N/A' .*--missing||1\n#N/A\n
@@ -87,7 +88,7 @@ too many header lines|has 1 lines|--header-lines 2|1\n
 END
 
 tap_run text 'Title\nx\n1\n' sum -
-grep -q 'start at line 3.*--header-lines 2' "$tap_stderr"
+grep -q "start at line 3, below 'x'; --header-lines 2" "$tap_stderr"
 tap_verdict $? "a guessed header is reported" "a note"
 tap_run text 'Title\nx\n1\n' sum - --header-lines 2
 [ "$tap_status" -eq 0 ] && [ ! -s "$tap_stderr" ]
@@ -110,7 +111,7 @@ tap_fails "an endless line" 'line 1: .*limit of 64 MiB' sh -c 'tr "\0" 1 </dev/z
 
 if [ -n "${SAMESUM_TEST_DATA-}" ]; then
     gives "NIST's file, below its page of notes" -35487 \
-        samesum sum "$SAMESUM_TEST_DATA/nist/Lew.dat" --header-lines 60
+        samesum sum "$SAMESUM_TEST_DATA/nist/Lew.dat" --header-lines 39
 else
     tap_skip "NIST's file, below its page of notes" "SAMESUM_TEST_DATA is not set"
 fi
