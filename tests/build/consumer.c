@@ -14,7 +14,7 @@ int main(int argc, char **argv)
     if (!status)
         status = samesum_reduce(context, SAMESUM_SUM, &terms, NULL, &result, NULL);
     if (status)
-        fprintf(stderr, "%s: %s\n", samesum_status_message(status), samesum_last_error());
+        fprintf(stderr, "%s: %s\n", samesum_status_message((int)status), samesum_last_error());
     else
         printf("%g\n", sum);
     samesum_context_destroy(context);
