@@ -94,8 +94,8 @@ static samesum_status extreme_piece(const struct job *job, size_t first, int cou
     keys[count] = job->status;
     samesum_status status =
         mpi_status(MPI_Allreduce(MPI_IN_PLACE, keys, count + 1, MPI_INT64_T, MPI_MAX, job->comm));
-    if (!status && keys[count])
-        status = FAIL((samesum_status)keys[count], "a rank has no send or receive buffer");
+    if (!status && (keys[count] || job->status))
+        status = FAIL(SAMESUM_ERROR_ARGUMENT, "a rank has no send or receive buffer");
     for (int i = 0; i < count && !status; i++)
         store_key(job, first + (size_t)i, keys[i]);
     return status;

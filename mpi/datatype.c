@@ -50,7 +50,7 @@ static bool is_predefined(int combiner)
 
 /* The standard defines its ops on predefined types only, but some libraries also take copies and
    runs of them, which must not get an inexact sum by that route. */
-struct reals datatype_reals(MPI_Datatype type) /* NOLINT(misc-no-recursion) */
+struct reals datatype_reals(MPI_Datatype type)
 {
     int combiner = combiner_of(type);
     if (combiner == MPI_COMBINER_DUP || combiner == MPI_COMBINER_CONTIGUOUS) {

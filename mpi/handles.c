@@ -24,7 +24,6 @@ samesum_status mpi_status(int code)
 }
 
 /* `full` absorbs whatever is merged with it later, so an overflow survives any order of merges. */
-/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's */
 static void merge_accumulators(void *in, void *inout, int *count, MPI_Datatype *type)
 {
     const samesum_accumulator *from = in;
@@ -103,8 +102,9 @@ samesum_status mpi_enter(MPI_Comm comm)
 
 int samesum_mpi_accumulator_type(MPI_Datatype *type)
 {
-    samesum_status status =
-        type ? mpi_enter(MPI_COMM_SELF) : FAIL(SAMESUM_ERROR_ARGUMENT, "`type` is null");
+    if (!type)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "`type` is null");
+    samesum_status status = mpi_enter(MPI_COMM_SELF);
     if (!status)
         *type = handles.accumulator.type;
     return (int)status;
@@ -112,8 +112,9 @@ int samesum_mpi_accumulator_type(MPI_Datatype *type)
 
 int samesum_mpi_accumulator_op(MPI_Op *op)
 {
-    samesum_status status =
-        op ? mpi_enter(MPI_COMM_SELF) : FAIL(SAMESUM_ERROR_ARGUMENT, "`op` is null");
+    if (!op)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "`op` is null");
+    samesum_status status = mpi_enter(MPI_COMM_SELF);
     if (!status)
         *op = handles.accumulator.op;
     return (int)status;

@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is MPI's */
 void parcels_merge(void *in, void *inout, int *count, MPI_Datatype *type)
 {
     (void)type;

@@ -41,7 +41,6 @@ static void expect_holds(const samesum_accumulator *sum, const struct terms *ter
     }
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static samesum_accumulator merge_tree(const struct terms *terms, int64_t begin, int64_t end,
                                       double sign)
 {

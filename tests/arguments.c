@@ -46,8 +46,8 @@ static void forget_error(void)
 static void expect_outcome(samesum_status wanted, const char *mention, int line)
 {
     for (int begin = 0; begin <= 1; begin++) {
-        struct call before;
-        memcpy(&before, &call, sizeof call);
+        unsigned char before[sizeof call];
+        memcpy(before, &call, sizeof call);
         samesum_request *request = NULL;
         forget_error();
         samesum_status status =
@@ -59,8 +59,8 @@ static void expect_outcome(samesum_status wanted, const char *mention, int line)
             status = samesum_request_wait(&request);
         tap_expect_status((int)status, (int)wanted, __FILE__, line);
         if (wanted != SAMESUM_SUCCESS) {
-            /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a byte copy */
-            tap_expect(!request && memcmp(&before, &call, sizeof call) == 0, "line %d wrote", line);
+            tap_expect(!request && memcmp(before, (unsigned char *)&call, sizeof call) == 0,
+                       "line %d wrote", line);
             tap_expect(strstr(samesum_last_error(), mention) != NULL, "line %d: no \"%s\" in: %s",
                        line, mention, samesum_last_error());
         }

@@ -1,6 +1,6 @@
 /* The floating-point state of the caller and of the OpenMP workers changes no result, causes no
    trap, and is left as it was found. */
-#define _GNU_SOURCE /* NOLINT: feenableexcept */
+#define _GNU_SOURCE
 
 #include "support/backends.h"
 #include "support/distributions.h"

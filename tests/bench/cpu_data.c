@@ -56,9 +56,9 @@ static void fill_worst(samesum_type type, int64_t n, void *x, void *y)
             store(y, type, i + half * pairs, b);
         }
     }
-    const double tie[] = {1, type == SAMESUM_F32 ? FLT_EPSILON / 2 : DBL_EPSILON / 2, 0};
+    double half_ulp = type == SAMESUM_F32 ? FLT_EPSILON / 2 : DBL_EPSILON / 2;
     for (int64_t i = 2 * pairs; i < n; i++) {
-        store(x, type, i, tie[i - 2 * pairs]);
+        store(x, type, i, i == n - 1 ? 1 : i == n - 2 ? half_ulp : 0);
         store(y, type, i, 1);
     }
 }

@@ -52,12 +52,12 @@ static void rig_close(struct rig *rig)
     samesum_context_destroy(rig->context);
 }
 
-/* The user's kernels. Each is a task, ordered by the first element of what it touches. */
+/* The user's kernels. Each is a task, ordered by the first element of what it touches. They have
+   one thread, so that they are slow enough for a reduction to overtake if it is allowed to. */
 
 static void queue_fill(const struct rig *rig, double *array, int n, double first, double step)
 {
-#pragma omp target teams distribute parallel for nowait depend(out : array[0])                     \
-    is_device_ptr(array) device(rig -> device)
+#pragma omp target nowait depend(out : array[0]) is_device_ptr(array) device(rig -> device)
     for (int i = 0; i < n; i++)
         array[i] = first + step * i;
 }
@@ -150,7 +150,7 @@ static void check_map_clauses(const struct rig *rig)
 #pragma omp target data map(alloc : x[0 : N - 1]) map(to : sum) device(rig -> device)
     {
         double *front = x;
-#pragma omp target teams distribute parallel for nowait depend(out : x[N - 2]) device(rig -> device)
+#pragma omp target nowait depend(out : x[N - 2]) device(rig -> device)
         for (int i = 0; i < N - 1; i++)
             front[i] = i + 1;
         EXPECT_SUCCESS(
@@ -291,8 +291,7 @@ static void check_host_input_waits(const struct rig *rig)
         samesum_view result = samesum_scalar(&sum, SAMESUM_F64, SAMESUM_HOST);
         samesum_request *request = NULL;
         memset(x, 0, sizeof x);
-#pragma omp target teams distribute parallel for nowait depend(out : x[0]) map(from : x)           \
-    device(rig -> device)
+#pragma omp target nowait depend(out : x[0]) map(from : x) device(rig -> device)
         for (int i = 0; i < N; i++)
             x[i] = i + 1;
         EXPECT_SUCCESS(samesum_reduce_begin(on_cpu ? NULL : rig->context, SAMESUM_SUM, &input, NULL,
@@ -330,29 +329,45 @@ static const struct {
     {check_destroy_waits, "destroying a context waits for its requests"},
 };
 
-static void *work_alone(void *unused)
+static void work_alone(void)
 {
     struct rig rig;
     rig_open(&rig);
     for (int i = 0; i < 3; i++) {
+        device_begin_turn(rig.context);
         check_next_kernel(&rig);
         check_iterations(&rig);
+        device_end_turn(rig.context);
     }
     rig_close(&rig);
-    return unused;
+}
+
+/* When a thread that used it exits, LLVM 19's runtime ends the helpers that run `target nowait`
+   tasks, for good. So these threads exit after all the work, one by one, and their test is last. */
+static pthread_barrier_t all_finished;
+
+static void *work_in_posix_thread(void *previous)
+{
+    work_alone();
+    pthread_barrier_wait(&all_finished);
+    if (previous)
+        pthread_join(*(pthread_t *)previous, NULL);
+    return NULL;
 }
 
 static void test_contexts_in_threads(void)
 {
-    pthread_t threads[3];
-#pragma omp parallel num_threads(COUNT_OF(threads))
-    work_alone(NULL);
+    enum { THREADS = 3 };
+#pragma omp parallel num_threads(THREADS)
+    work_alone();
     tap_report("a context for each OpenMP thread");
 
-    for (int i = 0; i < COUNT_OF(threads); i++)
-        REQUIRE(pthread_create(&threads[i], NULL, work_alone, NULL) == 0);
-    for (int i = 0; i < COUNT_OF(threads); i++)
-        pthread_join(threads[i], NULL);
+    pthread_t threads[THREADS];
+    REQUIRE(pthread_barrier_init(&all_finished, NULL, THREADS) == 0);
+    for (int i = 0; i < THREADS; i++)
+        REQUIRE(pthread_create(&threads[i], NULL, work_in_posix_thread,
+                               i ? &threads[i - 1] : NULL) == 0);
+    pthread_join(threads[THREADS - 1], NULL);
     tap_report("a context for each POSIX thread");
 }
 

@@ -8,36 +8,36 @@
 
 enum { THREADS = 3, SUMS = 20 };
 
-static MPI_Datatype type;
-static MPI_Op op;
-
 /* The profiling interface shows what the library makes and frees. */
 static atomic_int ops_made, ops_alive, types_alive;
 
-SAMESUM_API int MPI_Op_create(MPI_User_function *function, int commute, MPI_Op *made)
+SAMESUM_API int MPI_Op_create(MPI_User_function *user_fn, int commute, MPI_Op *op)
 {
     ops_made++;
     ops_alive++;
-    return PMPI_Op_create(function, commute, made);
+    return PMPI_Op_create(user_fn, commute, op);
 }
 
-SAMESUM_API int MPI_Op_free(MPI_Op *freed)
+SAMESUM_API int MPI_Op_free(MPI_Op *op)
 {
     ops_alive--;
-    return PMPI_Op_free(freed);
+    return PMPI_Op_free(op);
 }
 
-SAMESUM_API int MPI_Type_commit(MPI_Datatype *made)
+SAMESUM_API int MPI_Type_commit(MPI_Datatype *datatype)
 {
     types_alive++;
-    return PMPI_Type_commit(made);
+    return PMPI_Type_commit(datatype);
 }
 
-SAMESUM_API int MPI_Type_free(MPI_Datatype *freed)
+SAMESUM_API int MPI_Type_free(MPI_Datatype *datatype)
 {
     types_alive--;
-    return PMPI_Type_free(freed);
+    return PMPI_Type_free(datatype);
 }
+
+static MPI_Datatype type;
+static MPI_Op op;
 
 static void test_first_use_from_threads(void)
 {

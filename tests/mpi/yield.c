@@ -1,6 +1,6 @@
 /* A preload for tests that start more ranks than there are cores. MPICH over UCX polls without
    yielding, which makes each collective wait for the scheduler's next tick. */
-#define _GNU_SOURCE /* NOLINT: RTLD_NEXT */
+#define _GNU_SOURCE
 
 #include <dlfcn.h>
 #include <sched.h>

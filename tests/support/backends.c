@@ -135,9 +135,11 @@ static samesum_status call_general(const struct backend *backend, const struct p
         status = samesum_reduce(context, problem->op, x, y, &output.view, &options);
     } else {
         samesum_request *request;
+        device_begin_turn(context);
         status = samesum_reduce_begin(context, problem->op, x, y, &output.view, &options, &request);
         if (status == SAMESUM_SUCCESS)
             status = samesum_request_wait(&request);
+        device_end_turn(context);
     }
     placed_fetch(&output, result);
     placed_free(&output);

@@ -6,6 +6,7 @@
 #include "terms.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,20 @@ samesum_context *device_open_or_skip(void)
 bool device_is_host(const samesum_context *context)
 {
     return strcmp(samesum_context_target(context), "host") == 0;
+}
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+void device_begin_turn(const samesum_context *context)
+{
+    if (device_is_host(context))
+        pthread_mutex_lock(&turn);
+}
+
+void device_end_turn(const samesum_context *context)
+{
+    if (device_is_host(context))
+        pthread_mutex_unlock(&turn);
 }
 
 #ifdef HAVE_OFFLOAD

@@ -15,6 +15,12 @@ samesum_context *device_open_or_skip(void);
 /* Whether the CPU stands in for the device, which makes launches and large teams slow. */
 bool device_is_host(const samesum_context *context);
 
+/* LLVM 19's runtime crashes if a `target nowait` task starts while one of its helper threads is in
+   a teams region, which happens only on the host device. There, threads that queue such tasks take
+   turns between these two calls. Elsewhere they do nothing. */
+void device_begin_turn(const samesum_context *context);
+void device_end_turn(const samesum_context *context);
+
 struct placed {
     samesum_view view;
     int device;

@@ -65,7 +65,7 @@ static void pack(unsigned char *packed, const mpfr_t sum, struct census census, 
                                census.infinities[1]};
     memset(packed, 0, SAMESUM_PACKED_SIZE);
     memcpy(packed, "SSUM\1", sizeof "SSUM\1");
-    packed[PACKED_SIGN] = mpfr_sgn(sum) < 0;
+    packed[PACKED_SIGN] = (unsigned char)(mpfr_sgn(sum) < 0);
     packed[PACKED_MARKS] = (unsigned char)(census.not_minus_zero | census.not_plus_zero << 1);
     for (size_t i = 0; i < (size_t)COUNT_OF(counts); i++)
         put_integer(packed + PACKED_COUNTS + 8 * i, 8, counts[i] << doublings);

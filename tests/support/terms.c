@@ -50,6 +50,7 @@ void element_set(void *array, samesum_type type, int64_t i, double value)
 
 static char *resized(char *array, int64_t size)
 {
+    REQUIRE(size > 0);
     char *larger = realloc(array, (size_t)size);
     REQUIRE(larger);
     return larger;
