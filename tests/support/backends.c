@@ -6,6 +6,7 @@
 #include "tap.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -137,8 +138,9 @@ static samesum_status call_general(const struct backend *backend, const struct p
         samesum_request *request;
         device_begin_turn(context);
         status = samesum_reduce_begin(context, problem->op, x, y, &output.view, &options, &request);
-        if (status == SAMESUM_SUCCESS)
-            status = samesum_request_wait(&request);
+        /* A wait spins, which is slow on a busy machine if the helper thread shares its core. */
+        for (int done = 0; !status && !done; sched_yield())
+            status = samesum_request_test(&request, &done);
         device_end_turn(context);
     }
     placed_fetch(&output, result);
