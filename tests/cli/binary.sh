@@ -115,7 +115,7 @@ tap_fails "texts of different lengths" 'five has 5 values, and seven' samesum do
 # The shell holds the pipe open, so that samesum is still there to be measured.
 if [ -r /proc/self/status ]; then
     mkfifo zeros
-    samesum sum zeros --raw f64 >total &
+    samesum sum - --raw f64 <zeros >total &
     exec 3>zeros
     peak_after() {
         head -c "$1" /dev/zero >&3

@@ -117,7 +117,7 @@ else
 fi
 # The reader has closed the pipe before it lets samesum have its input.
 mkfifo gate
-{ samesum sum gate 2>"$tap_stderr"; echo $? >status; } | { exec <&-; echo 1 >gate; }
+{ samesum sum - <gate 2>"$tap_stderr"; echo $? >status; } | { exec <&-; echo 1 >gate; }
 [ "$(cat status)" -eq 1 ] && grep -q 'cannot write to standard output' "$tap_stderr"
 tap_result $? "a closed pipe"
 
