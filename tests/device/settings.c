@@ -171,7 +171,7 @@ static void test_tuning_path(void)
     setenv("SAMESUM_TUNING", path, true);
     EXPECT(path_is(path));
     unsetenv("XDG_CONFIG_HOME");
-    setenv("HOME", folder, true);
+    unsetenv("HOME");
     tap_report("where the tuning file is");
 }
 

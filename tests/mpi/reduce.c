@@ -139,6 +139,12 @@ static void test_start_values(void)
     if (is_last_rank())
         samesum_accumulator_add(&sum, -0x1p63);
     EXPECT_STATUS(sum_with_start(&sum, SAMESUM_F64, &result), SAMESUM_ERROR_OVERFLOW);
+
+    /* Here a merge part of the way up the tree overflows, and those after it do not. */
+    for (int first = 0; first + 1 < ranks; first++) {
+        sum = accumulator_filled(0, rank == first || rank == first + 1 ? INT64_C(1) << 62 : 0);
+        EXPECT_STATUS(sum_with_start(&sum, SAMESUM_F64, &result), SAMESUM_ERROR_OVERFLOW);
+    }
     EXPECT_BITS(result, 0x1p63);
     tap_report("start values, up to the greatest count and past it");
 }

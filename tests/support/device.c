@@ -5,6 +5,7 @@
 #include "tap.h"
 #include "terms.h"
 
+#include <fenv.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -49,6 +50,16 @@ void device_end_turn(const samesum_context *context)
 
 enum { ALIGNMENT = 256 };
 
+/* The runtime and the driver may do arithmetic of their own, which a test of samesum under enabled
+   traps must not see. */
+#define UNTRAPPED(call)                                                                            \
+    do {                                                                                           \
+        fenv_t saved;                                                                              \
+        feholdexcept(&saved);                                                                      \
+        (call);                                                                                    \
+        fesetenv(&saved);                                                                          \
+    } while (0)
+
 static void copy_to_device(struct placed *placed, samesum_memory memory)
 {
     const samesum_view *view = &placed->view;
@@ -84,7 +95,7 @@ struct placed place(const samesum_context *context, samesum_memory memory, const
         placed.device = samesum_context_device(context);
         REQUIRE(placed.device >= 0);
 #ifdef HAVE_OFFLOAD
-        copy_to_device(&placed, memory);
+        UNTRAPPED(copy_to_device(&placed, memory));
 #endif
     }
     return placed;
@@ -104,8 +115,8 @@ void placed_fetch(const struct placed *placed, void *host)
         memmove(host, placed->view.data, size);
 #ifdef HAVE_OFFLOAD
     else
-        REQUIRE(omp_target_memcpy(host, placed->block, size, 0, placed->lead,
-                                  omp_get_initial_device(), placed->device) == 0);
+        UNTRAPPED(REQUIRE(omp_target_memcpy(host, placed->block, size, 0, placed->lead,
+                                            omp_get_initial_device(), placed->device) == 0));
 #endif
 }
 
@@ -113,9 +124,9 @@ void placed_free(struct placed *placed)
 {
 #ifdef HAVE_OFFLOAD
     if (placed->shadow)
-        REQUIRE(omp_target_disassociate_ptr(placed->shadow, placed->device) == 0);
+        UNTRAPPED(REQUIRE(omp_target_disassociate_ptr(placed->shadow, placed->device) == 0));
     if (placed->block)
-        omp_target_free(placed->block, placed->device);
+        UNTRAPPED(omp_target_free(placed->block, placed->device));
 #endif
     free(placed->shadow);
     placed->shadow = placed->block = NULL;
