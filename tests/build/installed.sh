@@ -6,11 +6,14 @@
 unset LD_LIBRARY_PATH
 cd "$tap_scratch" || exit
 
+static=
+[ -f "$(pkg-config --variable=libdir samesum)/libsamesum.so" ] || static=yes
+
 # build PROGRAM MODULE
 build() {
     # shellcheck disable=SC2046 # a list of words
     gcc -std=c11 -pedantic -Wall -Wextra -Werror "$top_srcdir/tests/build/$1.c" -o "$1" \
-        $(pkg-config --cflags --libs "$2")
+        $(pkg-config ${static:+--static} --cflags --libs "$2")
 }
 
 tap_matches "the command runs" "$(pkg-config --modversion samesum)" "${bindir:?}/samesum" --version
