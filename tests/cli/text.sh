@@ -104,9 +104,12 @@ gives "the locale plays no part" 1.5 env LC_ALL=de_DE.UTF-8 sh -c 'echo 1.5 | sa
 
 seq 400000 | tr '\n' ' ' >line
 gives "a line longer than the buffer" 80000200000 samesum sum line
-# Lines of three bytes put a CR at the end of some buffer, wherever buffers end.
-awk 'BEGIN { for (i = 0; i < 400000; i++) printf "1\r\n"; print "x" }' >crlf
-tap_fails "CRLF across buffers" 'line 400001:' samesum sum crlf
+# With lines of three bytes, one of these indents ends a buffer between a CR and its LF.
+for indent in 0 1 2; do
+    printf "%${indent}s" '' >crlf
+    awk 'BEGIN { for (i = 0; i < 100000; i++) printf "1\r\n"; print "x" }' >>crlf
+    tap_fails "CRLF across buffers, indent $indent" 'line 100001:' samesum sum crlf
+done
 tap_fails "an endless line" 'line 1: .*limit of 64 MiB' sh -c 'tr "\0" 1 </dev/zero | samesum sum -'
 
 if [ -n "${SAMESUM_TEST_DATA-}" ]; then
