@@ -17,8 +17,8 @@ static const char usage[] =
     "Usage: cpu [--op sum|asum|dot|nrm2] [--type f32|f64] [--size N|2^K] [--threads N]\n"
     "           [--data normal|uniform|positive|integers|half-zeros|growing|spread|worst]\n"
     "           [--core NAME] [--seconds S]\n"
-    "The first five each narrow the run. --core forces OpenBLAS's kernels, as SAMESUM_ISA does\n"
-    "samesum's. --seconds is the time to spend on a row (0.4).\n";
+    "The first five each choose one case. --core forces OpenBLAS's kernels, as SAMESUM_ISA does\n"
+    "samesum's. --seconds is the time to spend on a row (0.3).\n";
 
 enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 201, IN_CACHE = 1 << 15, FROM_MEMORY = 1 << 25 };
 enum { SAMPLE_ELEMENTS = 1 << 20, CALL_ELEMENTS = 128, PAGE = 4096 };
@@ -31,7 +31,7 @@ static struct {
     const char *op, *type, *data, *core;
     int64_t size, threads;
     double seconds;
-} chosen = {.seconds = 0.4};
+} chosen = {.seconds = 0.3};
 
 /* BLAS has no plain sum, and its nrm2 is slow by design, so asum stands in for both. */
 static const struct pairing {
@@ -213,8 +213,8 @@ static bool matches(const char *filter, const char *name)
     return !filter || strcmp(filter, name) == 0;
 }
 
-/* Unless it is asked for more, the run takes the special data only for the main cases. Returns the
-   number of rows. */
+/* Unless it is asked for more, the run takes the special data only for the main cases, on one
+   thread. Returns the number of rows. */
 static int run_data(samesum_context *reference, int kind, samesum_type type, int64_t n, void *x,
                     void *y)
 {
@@ -228,7 +228,7 @@ static int run_data(samesum_context *reference, int kind, samesum_type type, int
         if (rows == 0)
             data_fill(kind, type, n, x, y);
         double exact = by_context(reference, job.pairing->op, &job);
-        int most = chosen.threads ? (int)chosen.threads : n < IN_CACHE ? 1 : 2;
+        int most = chosen.threads ? (int)chosen.threads : n < IN_CACHE || kind > 0 ? 1 : 2;
         for (int threads = chosen.threads ? most : 1; threads <= most; threads++, rows++) {
             omp_set_num_threads(threads);
             openblas_set_num_threads(threads);
