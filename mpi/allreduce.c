@@ -1,5 +1,5 @@
 /* MPI_Allreduce with results that do not depend on the order of the ranks. */
-#include "api/error.h"
+#include "base/error.h"
 #include "datatype.h"
 #include "handles.h"
 #include "parcel.h"

@@ -1,7 +1,7 @@
 /* The datatypes and ops: made on first use, and freed by MPI_Finalize. */
 #include "handles.h"
 
-#include "api/error.h"
+#include "base/error.h"
 #include "parcel.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* One MPI_Allreduce that combines accumulators and agrees on a status. */
 #include "parcel.h"
 
-#include "api/error.h"
+#include "base/error.h"
 #include "handles.h"
 
 #include <stdio.h>

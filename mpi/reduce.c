@@ -1,5 +1,5 @@
 /* Whole-array reductions across ranks: reduce locally, combine unrounded, round. */
-#include "api/error.h"
+#include "base/error.h"
 #include "handles.h"
 #include "parcel.h"
 

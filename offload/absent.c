@@ -1,5 +1,5 @@
 /* The device back end of a build without offload. No device opens, so nothing else is reached. */
-#include "api/error.h"
+#include "base/error.h"
 #include "offload/offload.h"
 
 static samesum_status no_offload(void)

@@ -2,7 +2,7 @@
 #ifndef OFFLOAD_DEVICE_H
 #define OFFLOAD_DEVICE_H
 
-#include "api/error.h"
+#include "base/error.h"
 #include "offload/shape.h"
 
 #include <stdatomic.h>

@@ -3,7 +3,7 @@
 
 #include "offload/inventory.h"
 
-#include "api/error.h"
+#include "base/error.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -50,16 +50,16 @@ static void ask_nvidia(struct inventory *inventory)
     enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, NO_DEVICE = 100 };
     /* Never closed: the driver does not survive being unloaded once it has started. */
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    int (*init)(unsigned) = NULL, (*get)(int *, int) = NULL, (*attribute)(int *, int, int) = NULL;
+    int (*init)(unsigned) = NULL, (*get_count)(int *) = NULL, (*get)(int *, int) = NULL;
+    int (*attribute)(int *, int, int) = NULL;
     if (driver) {
         *(void **)&init = dlsym(driver, "cuInit");
+        *(void **)&get_count = dlsym(driver, "cuDeviceGetCount");
         *(void **)&get = dlsym(driver, "cuDeviceGet");
         *(void **)&attribute = dlsym(driver, "cuDeviceGetAttribute");
     }
-    int (*get_count)(int *) = NULL, count = 0, error = 0;
-    if (driver)
-        *(void **)&get_count = dlsym(driver, "cuDeviceGetCount");
 
+    int count = 0, error = 0;
     const char *why = "the NVIDIA driver shows no GPU; check CUDA_VISIBLE_DEVICES";
     if (!init || !get || !attribute || !get_count)
         why = "the NVIDIA driver (libcuda.so.1) is not installed";
@@ -118,10 +118,12 @@ static samesum_status explain(const struct inventory *inventory, int devices)
     if (inventory->gpus > 0)
         return FAIL(SAMESUM_ERROR_DEVICE,
                     "samesum has an image for this node's GPU (%s), but the OpenMP runtime offers "
-                    "no device: it cannot load the GPU's runtime library, or rejects the image",
+                    "no device: it cannot load libcuda.so (by that very name) or "
+                    "libhsa-runtime64.so, or it rejects the image",
                     SAMESUM_IMAGES);
-    return FAIL(SAMESUM_ERROR_DEVICE, "no GPU for samesum's images (%s): %s, and no AMD GPU is listed",
-                SAMESUM_IMAGES, inventory->nvidia);
+    return FAIL(SAMESUM_ERROR_DEVICE,
+                "no GPU for samesum's images (%s): %s, and no AMD GPU is listed", SAMESUM_IMAGES,
+                inventory->nvidia);
 }
 
 samesum_status inventory_check(int number, int devices)

@@ -30,23 +30,26 @@ ALWAYS_INLINE void add_share(struct team *team, const void *x, const void *y, st
     environment saved = environment_enter();
     const int subgroups = me.threads / SUBGROUP_SIZE, subgroup = me.thread / SUBGROUP_SIZE;
     if (subgroup < subgroups) /* threads past the last whole sub-group sit out */
-        add_tiles(&team->source, x, y, me.team * subgroups + subgroup, me.thread % SUBGROUP_SIZE, &team->sum);
+        add_tiles(&team->source, x, y, me.team * subgroups + subgroup, me.thread % SUBGROUP_SIZE,
+                  &team->sum);
     environment_leave(saved);
 #pragma omp barrier
 }
 
 /* Add the team's sum to the total, and return whether every other team has done so. On NVIDIA the
-   ordering clauses of `atomic` emit no fence, hence the flushes. */
+   ordering clauses of `atomic` emit no fence, hence the flushes. The first must come before
+   the barrier: on AMD, LLVM drops one that follows it. */
 ALWAYS_INLINE bool hand_in(struct team *team, struct member me, struct scratch *scratch)
 {
-    ROLLED for (int i = me.thread; i < WORDS; i += me.threads) {
+    ROLLED
+    for (int i = me.thread; i < WORDS; i += me.threads) {
         int64_t word = accumulator_carried(&team->sum, i);
         if (word != 0)
             word_add(&scratch->total.word[i], word, SHARED);
     }
+#pragma omp flush
 #pragma omp barrier
     if (me.thread == 0) {
-#pragma omp flush
         team->is_last = word_add(&scratch->tickets, 1, SHARED) == me.teams;
 #pragma omp flush
     }
@@ -59,7 +62,8 @@ ALWAYS_INLINE bool hand_in(struct team *team, struct member me, struct scratch *
 ALWAYS_INLINE bool collect(struct team *team, struct member me, struct scratch *scratch,
                            const samesum_accumulator *start, int64_t count)
 {
-    ROLLED for (int i = me.thread; i < WORDS; i += me.threads) {
+    ROLLED
+    for (int i = me.thread; i < WORDS; i += me.threads) {
         int64_t word;
 #pragma omp atomic read
         word = scratch->total.word[i];
@@ -89,7 +93,8 @@ ALWAYS_INLINE void store(struct team *team, struct member me, int64_t count, str
 {
     if (finish.type == SAMESUM_ACCUMULATOR) {
         samesum_accumulator *sum = result;
-        ROLLED for (int i = me.thread; i < SAMESUM_ACCUMULATOR_WORDS; i += me.threads) {
+        ROLLED
+        for (int i = me.thread; i < SAMESUM_ACCUMULATOR_WORDS; i += me.threads) {
             int64_t word = i < WORDS ? accumulator_carried(&team->sum, i) : 0;
             sum->word[i] = i == WORD_TERMS ? word + count : word;
         }
@@ -115,22 +120,24 @@ void kernel_reduce(const struct launch *launch)
     void *result = launch->result;
     struct scratch *scratch = launch->scratch;
     struct mailbox *mailbox = launch->mailbox;
-    const int threads = launch->threads;
+    const int device = launch->device, teams = launch->teams, threads = launch->threads;
     if (has_rows)
         mailbox->layout = terms->layout;
 
-#pragma omp target teams device(launch->device) num_teams(launch->teams) thread_limit(threads)     \
+#pragma omp target teams device(device) num_teams(teams) thread_limit(threads)                     \
     is_device_ptr(x, y, start, result, scratch, mailbox) BOUNDS
     {
         struct team team;
-#pragma omp parallel firstprivate(x, y, count, length, x_stride, y_stride, map, type, result_type,      \
+#pragma omp parallel firstprivate(x, y, count, length, x_stride, y_stride, map, type, result_type, \
                                       root, has_rows, rows, start, result, scratch, mailbox)
         if (is_offloaded()) {
             struct member me = {omp_get_thread_num(), omp_get_num_threads(), omp_get_team_num(),
                                 omp_get_num_teams()};
-            ROLLED for (int i = me.thread; i < WORDS; i += me.threads)
+            ROLLED
+            for (int i = me.thread; i < WORDS; i += me.threads)
                 team.sum.word[i] = 0;
-            ROLLED for (int i = me.thread + 1; has_rows && i < SAMESUM_MAX_RANK; i += me.threads)
+            ROLLED
+            for (int i = me.thread + 1; has_rows && i < SAMESUM_MAX_RANK; i += me.threads)
                 team.source.layout.axis[i] = mailbox->layout.axis[i];
             if (me.thread == 0) {
                 team.range = (struct digit_range){DIGITS, 0};

@@ -45,7 +45,8 @@ ALWAYS_INLINE void ladder_open(struct ladder *ladder, int top)
 {
     ladder->limit = power_of_two(top);
     ladder->room = 1 << LADDER_DEPTH;
-    UNROLLED for (int i = 0; i < LADDER_LEVELS; i++)
+    UNROLLED
+    for (int i = 0; i < LADDER_LEVELS; i++)
         ladder->level[i] = level_anchor((struct window){top, LADDER_DEPTH}, i);
 }
 
@@ -55,9 +56,11 @@ ALWAYS_INLINE void ladder_empty(struct ladder *ladder)
     if (!ladder_is_open(ladder))
         return;
     struct window window = ladder_window(ladder);
-    ROLLED for (int i = 0; i < LADDER_LEVELS; i++) {
+    ROLLED
+    for (int i = 0; i < LADDER_LEVELS; i++) {
         uint64_t units = level_units(ladder->level[0], level_anchor(window, i));
-        UNROLLED for (int j = 1; j < LADDER_LEVELS; j++)
+        UNROLLED
+        for (int j = 1; j < LADDER_LEVELS; j++)
             ladder->level[j - 1] = ladder->level[j];
         if (!subgroup_any(units != 0))
             continue;
@@ -82,7 +85,8 @@ ALWAYS_INLINE bool term_fits(struct term term, bool wide, double limit)
 ALWAYS_INLINE bool batch_fits(struct batch batch, double limit)
 {
     bool fits = true;
-    UNROLLED for (int i = 0; i < batch.count; i++)
+    UNROLLED
+    for (int i = 0; i < batch.count; i++)
         fits &= term_fits(batch.term[i], batch.wide, limit);
     return fits;
 }
@@ -99,13 +103,15 @@ ALWAYS_INLINE void ladder_make_way(struct ladder *ladder, struct batch batch)
 {
     const double limit = power_of_two(LEVEL_MAX_TERM - 1);
     if (UNLIKELY(!batch_fits(batch, limit))) {
-        ROLLED for (int i = 0; i < batch.count; i++) {
+        ROLLED
+        for (int i = 0; i < batch.count; i++) {
             struct term term = batch.term[0];
             if (!term_fits(term, batch.wide, limit)) {
                 accumulator_add_product(ladder->team, term.a, term.b, SHARED);
                 term = (struct term){0, 0};
             }
-            UNROLLED for (int j = 1; j < batch.count; j++)
+            UNROLLED
+            for (int j = 1; j < batch.count; j++)
                 batch.term[j - 1] = batch.term[j];
             batch.term[batch.count - 1] = term;
         }
@@ -114,7 +120,8 @@ ALWAYS_INLINE void ladder_make_way(struct ladder *ladder, struct batch batch)
         return;
 
     double largest = 0;
-    UNROLLED for (int i = 0; i < batch.count; i++)
+    UNROLLED
+    for (int i = 0; i < batch.count; i++)
         largest = MAX(largest, magnitude_of(term_high(batch.term[i])));
     int top = subgroup_max(window_top_for(largest));
     ladder_empty(ladder);
@@ -127,21 +134,25 @@ ALWAYS_INLINE void ladder_descend(struct ladder *ladder, double *values, int cou
                                   int look)
 {
     bool left = true;
-    UNROLLED for (int level = first; level < LADDER_LEVELS; level++) {
+    UNROLLED
+    for (int level = first; level < LADDER_LEVELS; level++) {
         if (level <= look || UNLIKELY(left)) {
             uint64_t bits = 0;
-            UNROLLED for (int i = 0; i < count; i++) {
+            UNROLLED
+            for (int i = 0; i < count; i++) {
                 values[i] = level_add(&ladder->level[level], values[i]);
                 bits |= bits_of(values[i]);
             }
             left = any_nonzero(bits);
         }
     }
-    ROLLED for (int i = 0; UNLIKELY(left) && i < count; i++) {
+    ROLLED
+    for (int i = 0; UNLIKELY(left) && i < count; i++) {
         struct parts parts = parts_of(values[0]);
         accumulator_add_bits(ladder->team, parts.negative, parts.significand, parts.exponent,
                              SHARED);
-        UNROLLED for (int j = 1; j < count; j++)
+        UNROLLED
+        for (int j = 1; j < count; j++)
             values[j - 1] = values[j];
     }
 }
@@ -149,7 +160,8 @@ ALWAYS_INLINE void ladder_descend(struct ladder *ladder, double *values, int cou
 ALWAYS_INLINE void mark_zeros(samesum_accumulator *team, struct batch batch)
 {
     uint64_t some = 0, all = DOUBLE_SIGN;
-    UNROLLED for (int i = 0; i < batch.count; i++) {
+    UNROLLED
+    for (int i = 0; i < batch.count; i++) {
         uint64_t sign = bits_of(term_high(batch.term[i])) & DOUBLE_SIGN;
         some |= sign;
         all &= i < batch.present ? sign : DOUBLE_SIGN;
@@ -168,12 +180,14 @@ ALWAYS_INLINE void ladder_add(struct ladder *ladder, struct batch batch)
     ladder->room -= batch_values(batch);
 
     double part[MAX_BATCH];
-    UNROLLED for (int i = 0; i < batch.count; i++)
+    UNROLLED
+    for (int i = 0; i < batch.count; i++)
         part[i] = term_high(batch.term[i]);
     ladder_descend(ladder, part, batch.count, 0, batch.likely_levels - 1);
     if (batch.wide) {
         /* A low part is below 2^(top - 53), which is within the second level's bound. */
-        UNROLLED for (int i = 0; i < batch.count; i++)
+        UNROLLED
+        for (int i = 0; i < batch.count; i++)
             part[i] = term_low(batch.term[i]);
         ladder_descend(ladder, part, batch.count, 1, batch.likely_levels);
     }

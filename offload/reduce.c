@@ -34,9 +34,10 @@ static samesum_status status_of(const struct device *device, int64_t outcome)
     }
 }
 
+/* At least 1. */
 static int64_t divide_up(int64_t a, int64_t b)
 {
-    return a == 0 ? 0 : (a - 1) / b + 1;
+    return a <= b ? 1 : quotient(a - 1, b) + 1;
 }
 
 samesum_status device_launch(const struct device *device, int slot, struct shape shape,
@@ -55,7 +56,7 @@ samesum_status device_launch(const struct device *device, int slot, struct shape
         .scratch = &device->scratch[slot],
         .mailbox = mailbox,
         .device = device->number,
-        .teams = (int)MAX(MIN(teams, shape.teams), 1),
+        .teams = (int)MIN(teams, shape.teams),
         .threads = (int)threads,
     };
     if (reduction->start && !reduction->start_on_device) {

@@ -9,8 +9,8 @@ static void serve(samesum_request *request)
 {
     struct device *device = request->device;
     environment saved = environment_enter();
-    request->status =
-        device_launch(device, (int)(request - device->request), request->shape, &request->reduction);
+    request->status = device_launch(device, (int)(request - device->request), request->shape,
+                                    &request->reduction);
     environment_leave(saved);
     if (request->status)
         (void)snprintf(request->message, sizeof request->message, "%s", samesum_last_error());
@@ -18,7 +18,7 @@ static void serve(samesum_request *request)
 }
 
 samesum_status device_begin(struct device *device, const struct reduction *reduction,
-                            struct dependences dependences, samesum_request **request)
+                            struct dependences on, samesum_request **request)
 {
     int slot = 0;
     while (slot < SAMESUM_MAX_REQUESTS && device->request[slot].in_use)
@@ -38,10 +38,8 @@ samesum_status device_begin(struct device *device, const struct reduction *reduc
     /* A plain task would run at once outside a parallel region. LLVM gives a target task to its
        helper threads, and if(0) keeps this one on the host. So both forms of a reduction share one
        kernel, and a host result is in place before the tasks that depend on it start. */
-    const char *x = dependences.x, *y = dependences.y, *start = dependences.start;
-    const char *result = dependences.result;
-#pragma omp target if (0) nowait firstprivate(made) depend(in : x[0], y[0], start[0])              \
-    depend(inout : result[0], made->done)
+#pragma omp target if (0) nowait firstprivate(made) depend(in : on.x[0], on.y[0], on.start[0])     \
+    depend(inout : on.result[0], made -> done)
     serve(made);
     return SAMESUM_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /* Chooses the launch shape: the override, then the tuning file, then the table. */
 #include "offload/shape.h"
 
-#include "api/error.h"
+#include "base/error.h"
 #include "offload/device.h"
 
 #include <string.h>

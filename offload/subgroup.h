@@ -63,7 +63,8 @@ ALWAYS_INLINE int subgroup_exchange(int value, int distance)
 
 ALWAYS_INLINE int subgroup_max(int value)
 {
-    UNROLLED for (int distance = 1; distance < SUBGROUP_SIZE; distance *= 2) {
+    UNROLLED
+    for (int distance = 1; distance < SUBGROUP_SIZE; distance *= 2) {
         int other = subgroup_exchange(value, distance);
         value = MAX(value, other);
     }
@@ -72,7 +73,8 @@ ALWAYS_INLINE int subgroup_max(int value)
 
 ALWAYS_INLINE uint64_t subgroup_sum(uint64_t value)
 {
-    UNROLLED for (int distance = 1; distance < SUBGROUP_SIZE; distance *= 2) {
+    UNROLLED
+    for (int distance = 1; distance < SUBGROUP_SIZE; distance *= 2) {
         uint64_t low = (uint32_t)subgroup_exchange((int)value, distance);
         uint64_t high = (uint32_t)subgroup_exchange((int)(value >> 32), distance);
         value += high << 32 | low;

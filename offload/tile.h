@@ -56,17 +56,17 @@ struct place {
     int64_t left;
 };
 
-ALWAYS_INLINE struct place source_place(const struct source *source, const void *x, const void *y, int64_t position)
+ALWAYS_INLINE struct place source_place(const struct source *source, const void *x, const void *y,
+                                        int64_t position)
 {
     const struct axis *axis = &source->layout.axis[0];
     int64_t row = quotient(position, source->padded_row);
     int64_t column = position - row * source->padded_row;
     struct offsets start = layout_row(&source->layout, row);
     samesum_type type = source->kind.type == SAMESUM_F32 ? SAMESUM_F32 : SAMESUM_F64;
-    return (struct place){
-        element_address(x, type, start.of[0] + column * axis->stride[0]),
-        element_address(y, type, start.of[1] + column * axis->stride[1]),
-        axis->extent - column};
+    return (struct place){element_address(x, type, start.of[0] + column * axis->stride[0]),
+                          element_address(y, type, start.of[1] + column * axis->stride[1]),
+                          axis->extent - column};
 }
 
 /* Add a sub-group's tiles of one contiguous row, while they are whole and fit. Returns how far it
@@ -80,15 +80,21 @@ ALWAYS_INLINE int64_t add_whole_tiles(struct ladder *ladder, struct kind kind, s
     const int likely_levels = kind.type == SAMESUM_F32 && kind.map < MAP_SQUARE ? 1 : 2;
     int64_t done = 0;
     bool fits = true; /* a jump out of the loop would cost Clang 19 two registers for each kind */
-    ROLLED while (fits && done <= at.left - (int64_t)items * SUBGROUP_SIZE) {
+    ROLLED
+    while (fits && done <= at.left - (int64_t)items * SUBGROUP_SIZE) {
         struct term terms[MAX_ITEMS];
         const int per = LB ? 16 / (int)type_size(kind.type) : 1;
         const void *x = element_address(at.x, kind.type, done + ladder->lane * per);
         const void *y = element_address(at.y, kind.type, done + ladder->lane * per);
-        if (LB) { x = __builtin_assume_aligned(x, 16); y = __builtin_assume_aligned(y, 16); }
-        UNROLLED for (int i = 0; i < items; i++)
+        if (LB) {
+            x = __builtin_assume_aligned(x, 16);
+            y = __builtin_assume_aligned(y, 16);
+        }
+        UNROLLED
+        for (int i = 0; i < items; i++)
             terms[i] = term_load(kind, x, y, i / per * per * SUBGROUP_SIZE + i % per);
-        UNROLLED for (int i = 0; i < items; i += count) {
+        UNROLLED
+        for (int i = 0; i < items; i += count) {
             struct batch batch = {&terms[i], count, count, kind_is_wide(kind), likely_levels};
             fits = fits && ladder_takes(ladder, batch);
             if (!UNLIKELY(!fits)) {
@@ -117,7 +123,8 @@ ALWAYS_INLINE int64_t add_whole_tiles_of(struct ladder *ladder, const struct sou
 ALWAYS_INLINE void load_elements(samesum_type type, const void *data, int64_t stride, int lane,
                                  int count, double *values)
 {
-    UNROLLED for (int i = 0; i < GENERAL_ITEMS; i++)
+    UNROLLED
+    for (int i = 0; i < GENERAL_ITEMS; i++)
         values[i] = element_value(data, type, MIN(lane + i * SUBGROUP_SIZE, count - 1) * stride);
 }
 
@@ -136,7 +143,8 @@ ALWAYS_INLINE void add_any(struct ladder *ladder, const struct source *source, s
     }
     struct term terms[GENERAL_ITEMS];
     int present = (count - ladder->lane + SUBGROUP_SIZE - 1) / SUBGROUP_SIZE;
-    UNROLLED for (int i = 0; i < GENERAL_ITEMS; i++)
+    UNROLLED
+    for (int i = 0; i < GENERAL_ITEMS; i++)
         terms[i] = i < present ? term_of(source->kind.map, x[i], y[i]) : (struct term){0, 0};
     struct batch batch = {terms, GENERAL_ITEMS, present, true, 2};
     if (!ladder_takes(ladder, batch))
@@ -144,13 +152,35 @@ ALWAYS_INLINE void add_any(struct ladder *ladder, const struct source *source, s
     ladder_add(ladder, batch);
 }
 
+/* Open the ladder on the evidence of one term for each lane, so that a short reduction can go
+   straight to the hot loop. */
+ALWAYS_INLINE void guess_window(struct ladder *ladder, const struct source *source, struct place at)
+{
+    const int64_t *stride = source->layout.axis[0].stride;
+    const int64_t i = MIN(ladder->lane, at.left - 1);
+    const bool single = source->kind.type == SAMESUM_F32;
+    double x = single ? element_value(at.x, SAMESUM_F32, i * stride[0])
+                      : element_value(at.x, SAMESUM_F64, i * stride[0]);
+    double y = single ? element_value(at.y, SAMESUM_F32, i * stride[1])
+                      : element_value(at.y, SAMESUM_F64, i * stride[1]);
+    double term = term_high(term_of(source->kind.map, x, y));
+    int top = subgroup_max(window_top_for(term));
+    if (top > window_top_for(0) && top <= LEVEL_MAX_TERM + WINDOW_SLACK)
+        ladder_open(ladder, top);
+}
+
 /* Add the tiles of one sub-group to its team's sum. */
-ALWAYS_INLINE void add_tiles(const struct source *source, const void *x, const void *y, int subgroup, int lane,
-                             samesum_accumulator *team)
+ALWAYS_INLINE void add_tiles(const struct source *source, const void *x, const void *y,
+                             int subgroup, int lane, samesum_accumulator *team)
 {
     const int64_t *stride = source->layout.axis[0].stride;
     struct ladder ladder = {.room = 1 << LADDER_DEPTH, .lane = lane, .team = team};
-    for (int64_t position = subgroup * source->tile; position < source->end;) {
+    int64_t position = subgroup * source->tile;
+#ifndef NOGUESS
+    if (position < source->end)
+        guess_window(&ladder, source, source_place(source, x, y, position));
+#endif
+    while (position < source->end) {
         int64_t done = 0;
         if ((position & (source->tile - 1)) == 0 && stride[0] == 1 && stride[1] == 1)
             done = add_whole_tiles_of(&ladder, source, source_place(source, x, y, position));

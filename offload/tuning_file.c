@@ -1,6 +1,6 @@
 /* The tuning file. docs/formats.md defines it, and every later release must read it. */
-#include "api/checksum.h"
-#include "api/error.h"
+#include "base/checksum.h"
+#include "base/error.h"
 #include "offload/shape.h"
 
 #include <errno.h>

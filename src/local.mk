@@ -7,9 +7,9 @@ libsamesum_la_SOURCES = \
     src/core/accumulator.h src/core/builtins.h src/core/environment.h src/core/gather.c \
     src/core/layout.h src/core/level.h src/core/map.h src/core/round.h \
     src/cpu/cpu.h src/cpu/isa.c src/cpu/kernel.h src/cpu/reduce.c src/cpu/sweep.h \
-    src/api/accumulator.c src/api/checksum.h src/api/context.c src/api/context.h src/api/error.c \
-    src/api/error.h src/api/one_line.c src/api/pack.c src/api/reduce.c src/api/view.c \
-    src/api/view.h \
+    src/base/checksum.h src/base/error.c src/base/error.h \
+    src/api/accumulator.c src/api/context.c src/api/context.h src/api/one_line.c src/api/pack.c \
+    src/api/reduce.c src/api/view.c src/api/view.h \
     offload/offload.h
 libsamesum_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 libsamesum_la_LDFLAGS = $(AM_LDFLAGS) $(LIBRARY_LDFLAGS) $(OFFLOAD_LDFLAGS)

@@ -1,5 +1,5 @@
 /* The public face of the accumulator. */
-#include "api/error.h"
+#include "base/error.h"
 #include "core/round.h"
 
 static samesum_status null_accumulator(void)

@@ -2,7 +2,7 @@
 #include "config.h"
 
 #include "api/context.h"
-#include "api/error.h"
+#include "base/error.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -109,8 +109,9 @@ samesum_status samesum_context_create(samesum_context **context, const char *dev
     samesum_context *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL(SAMESUM_ERROR_MEMORY, "no memory for a context");
-    samesum_status status = device ? open_back_end(made, device, "the device")
-                                   : open_back_end(made, setting("SAMESUM_DEVICE"), "SAMESUM_DEVICE");
+    samesum_status status = device
+                                ? open_back_end(made, device, "the device")
+                                : open_back_end(made, setting("SAMESUM_DEVICE"), "SAMESUM_DEVICE");
     if (status)
         free(made);
     else

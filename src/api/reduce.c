@@ -1,7 +1,7 @@
 /* The general reduction: checks a call, and hands it to its context's back end. */
 #include "api/context.h"
-#include "api/error.h"
 #include "api/view.h"
+#include "base/error.h"
 
 static const struct operation {
     enum map map;
@@ -63,9 +63,10 @@ static samesum_status locate(const struct device *device, const struct checked_v
 {
     const samesum_view *view = checked->view;
     *address = view ? view->data : NULL;
-    *on_device = device && (checked->count == 0 || view->memory != SAMESUM_HOST);
-    if (checked->count == 0)
+    *on_device = device != NULL;
+    if (!view || checked->count == 0)
         return SAMESUM_SUCCESS;
+    *on_device = device && view->memory != SAMESUM_HOST;
     if (!device && view->memory == SAMESUM_DEVICE)
         return FAIL(SAMESUM_ERROR_ARGUMENT, "%s is in device memory, but the context is the CPU",
                     checked->name);
@@ -73,9 +74,9 @@ static samesum_status locate(const struct device *device, const struct checked_v
         return SAMESUM_SUCCESS;
 
     const char *first = element_address(view->data, view->type, checked->lowest);
-    const char *last = (const char *)element_address(view->data, view->type, checked->highest + 1) - 1;
+    const char *end = element_address(view->data, view->type, checked->highest + 1);
     const char *mapped = device_mapped_address(device, first);
-    if (!mapped || device_mapped_address(device, last) != mapped + (last - first))
+    if (!mapped || device_mapped_address(device, end - 1) != mapped + (end - 1 - first))
         return FAIL(SAMESUM_ERROR_ARGUMENT, "%s is not wholly mapped to device %d", checked->name,
                     device_number(device));
     *address = element_address(mapped, view->type, -checked->lowest);
@@ -176,8 +177,7 @@ samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, con
     if (reduction.operand_on_device[0] && reduction.operand_on_device[1])
         return device_begin(context->device, &reduction, on, request);
 
-    const char *a = on.x, *b = on.y, *start = on.start, *out = on.result;
-#pragma omp taskwait depend(in : a[0], b[0], start[0]) depend(inout : out[0])
+#pragma omp taskwait depend(in : on.x[0], on.y[0], on.start[0]) depend(inout : on.result[0])
     status = run(context, &reduction);
     if (!status)
         *request = NULL;

@@ -1,7 +1,7 @@
 /* Checks the views that a caller gives, and turns them into terms. */
 #include "api/view.h"
 
-#include "api/error.h"
+#include "base/error.h"
 
 #include <inttypes.h>
 

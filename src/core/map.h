@@ -53,8 +53,9 @@ struct term {
 
 ALWAYS_INLINE struct term term_of(enum map map, double x, double y)
 {
-    return (struct term){map == MAP_MAGNITUDE ? magnitude_of(x) : x,
-                         map == MAP_PRODUCT ? y : map == MAP_SQUARE ? x : 1};
+    return (struct term){map == MAP_MAGNITUDE ? magnitude_of(x) : x, map == MAP_PRODUCT  ? y
+                                                                     : map == MAP_SQUARE ? x
+                                                                                         : 1};
 }
 
 /* The term of x[i] and y[i]. Only a product reads y. */

@@ -105,7 +105,8 @@ static double run(const struct job *job, enum contestant who)
         return peers_reduce(job->op, job->type, job->n, x, y);
     if (job->op == SAMESUM_SUM)
         y = NULL;
-    double sum = job->type == SAMESUM_F32 ? plain_floats(job->n, x, y) : plain_doubles(job->n, x, y);
+    double sum =
+        job->type == SAMESUM_F32 ? plain_floats(job->n, x, y) : plain_doubles(job->n, x, y);
     return job->op == SAMESUM_NRM2 ? sqrt(sum) : sum;
 }
 
@@ -153,8 +154,10 @@ static void measure(const struct job *job, const struct settings *settings, doub
     require(samesum_context_get_shape(job->context, job->n, &teams, &threads, &items, NULL));
     printf("%c%-5s 2^%-2d %9.1f %9.1f %9.1f %7.2f %7.2f  %d,%d,%d\n",
            job->type == SAMESUM_F32 ? 's' : 'd',
-           job->op == SAMESUM_SUM ? "sum" : job->op == SAMESUM_DOT ? "dot" : "nrm2", ilogb(job->n),
-           micro[SAMESUM], micro[PEER], micro[PLAIN], micro[SAMESUM] / micro[PEER],
+           job->op == SAMESUM_SUM   ? "sum"
+           : job->op == SAMESUM_DOT ? "dot"
+                                    : "nrm2",
+           ilogb(job->n), micro[SAMESUM], micro[PEER], micro[PLAIN], micro[SAMESUM] / micro[PEER],
            micro[SAMESUM] / micro[PLAIN], teams, threads, items);
 }
 

@@ -1,6 +1,6 @@
 /* The checksum of the stored formats: CRC-32, as in gzip and PNG. */
-#ifndef API_CHECKSUM_H
-#define API_CHECKSUM_H
+#ifndef BASE_CHECKSUM_H
+#define BASE_CHECKSUM_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Status messages, and each thread's latest failure. */
-#include "api/error.h"
+#include "base/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Records why a call failed, for samesum_last_error(). */
-#ifndef API_ERROR_H
-#define API_ERROR_H
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
 
 #include "samesum.h"
 
