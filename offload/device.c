@@ -2,6 +2,7 @@
 #include "offload/device.h"
 
 #include "core/environment.h"
+#include "offload/cuda_driver.h"
 #include "offload/inventory.h"
 
 #include <omp.h>
@@ -83,6 +84,8 @@ static samesum_status identify(struct device *device)
     (void)snprintf(device->target, sizeof device->target, "%.10s%.0d", mailbox->identity.name,
                    mailbox->identity.number);
     device->subgroup_size = mailbox->identity.subgroup_size;
+    if (strncmp(device->target, "sm_", 3) == 0)
+        cuda_wait_actively();
     return SAMESUM_SUCCESS;
 }
 

@@ -4,8 +4,8 @@
 #include "offload/inventory.h"
 
 #include "base/error.h"
+#include "offload/cuda_driver.h"
 
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,12 +34,12 @@ static void count_gpu(struct inventory *inventory, const char *name, bool served
 }
 
 /* An NVIDIA image also runs on the later minor versions of its architecture. */
-static void count_nvidia_gpu(struct inventory *inventory, int major, int minor)
+static void count_nvidia_gpu(struct inventory *inventory, int capability)
 {
-    char name[16];
+    char name[16] = "";
     bool served = false;
-    for (int earlier = 0; earlier <= minor; earlier++) {
-        (void)snprintf(name, sizeof name, "sm_%d%d", major, earlier);
+    for (int image = capability / 10 * 10; image <= capability; image++) {
+        (void)snprintf(name, sizeof name, "sm_%d", image);
         served |= has_image(name);
     }
     count_gpu(inventory, name, served);
@@ -47,36 +47,16 @@ static void count_nvidia_gpu(struct inventory *inventory, int major, int minor)
 
 static void ask_nvidia(struct inventory *inventory)
 {
-    enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76, NO_DEVICE = 100 };
-    /* Never closed: the driver does not survive being unloaded once it has started. */
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    int (*init)(unsigned) = NULL, (*get_count)(int *) = NULL, (*get)(int *, int) = NULL;
-    int (*attribute)(int *, int, int) = NULL;
-    if (driver) {
-        *(void **)&init = dlsym(driver, "cuInit");
-        *(void **)&get_count = dlsym(driver, "cuDeviceGetCount");
-        *(void **)&get = dlsym(driver, "cuDeviceGet");
-        *(void **)&attribute = dlsym(driver, "cuDeviceGetAttribute");
-    }
-
-    int count = 0, error = 0;
-    const char *why = "the NVIDIA driver shows no GPU; check CUDA_VISIBLE_DEVICES";
-    if (!init || !get || !attribute || !get_count)
-        why = "the NVIDIA driver (libcuda.so.1) is not installed";
-    else if ((error = init(0)) == 0)
-        error = get_count(&count);
-    if (error && error != NO_DEVICE)
+    int count, error = cuda_count_gpus(&count);
+    if (error == 0 || error == CUDA_NO_DEVICE || error == CUDA_NOT_INSTALLED)
+        (void)snprintf(inventory->nvidia, sizeof inventory->nvidia, "the NVIDIA driver %s",
+                       error == CUDA_NOT_INSTALLED ? "(libcuda.so.1) is not installed"
+                                                   : "shows no GPU; check CUDA_VISIBLE_DEVICES");
+    else
         (void)snprintf(inventory->nvidia, sizeof inventory->nvidia,
                        "the NVIDIA driver fails with error %d", error);
-    else
-        (void)snprintf(inventory->nvidia, sizeof inventory->nvidia, "%s", why);
-
-    for (int i = 0; i < count; i++) {
-        int gpu, major, minor;
-        if (!get(&gpu, i) && !attribute(&major, CAPABILITY_MAJOR, gpu) &&
-            !attribute(&minor, CAPABILITY_MINOR, gpu) && minor >= 0)
-            count_nvidia_gpu(inventory, major, minor);
-    }
+    for (int i = 0; i < count; i++)
+        count_nvidia_gpu(inventory, cuda_capability(i));
 }
 
 /* The kernel lists each processor as a node; a CPU's version is 0, and gfx90a's is 90010. */

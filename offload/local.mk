@@ -2,6 +2,7 @@
 
 if HAVE_OFFLOAD
 libsamesum_la_SOURCES += \
+    offload/cuda_driver.c offload/cuda_driver.h \
     offload/device.c offload/device.h offload/inventory.c offload/inventory.h offload/reduce.c \
     offload/request.c offload/shape.c offload/shape.h offload/tune.c offload/tuning_file.c
 

@@ -11,7 +11,7 @@
 
 /* Shared by all operations. The last row serves every other target. */
 static const struct shape_row table[] = {
-    {"sm_90", INT64_MAX, {528, 256, 8}, UNMEASURED},
+    {"sm_90", INT64_MAX, {396, 256, 8}, UNMEASURED},
     {"sm_80", INT64_MAX, {432, 256, 8}, UNMEASURED},
     {"gfx90a", INT64_MAX, {440, 256, 8}, UNMEASURED},
     {"gfx942", INT64_MAX, {1216, 256, 8}, UNMEASURED},

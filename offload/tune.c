@@ -1,9 +1,9 @@
 /* Finds the fastest launch shapes for a device, by timing them. */
+#include "base/timing.h"
 #include "core/environment.h"
 #include "offload/device.h"
 
 #include <omp.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -44,11 +44,6 @@ static samesum_status fill(const struct device *device, double *data, int64_t n)
     return status;
 }
 
-static int compare_seconds(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The median time of a sum and a dot product, one after the other. */
 static double time_shape(struct trial *trial, struct shape shape)
 {
@@ -59,15 +54,14 @@ static double time_shape(struct trial *trial, struct shape shape)
         .result = &result};
     layout_set_contiguous(&reduction.terms.layout, trial->n);
     for (int i = 0; i < TIMINGS; i++) {
-        double begun = omp_get_wtime();
+        double begun = timing_now();
         for (int dot = 0; dot < 2 && !trial->status; dot++) {
             reduction.terms.kind = (struct kind){dot ? MAP_PRODUCT : MAP_VALUE, SAMESUM_F64};
             trial->status = device_launch(trial->device, BLOCKING_SLOT, shape, &reduction);
         }
-        seconds[i] = omp_get_wtime() - begun;
+        seconds[i] = timing_now() - begun;
     }
-    qsort(seconds, TIMINGS, sizeof *seconds, compare_seconds);
-    return seconds[TIMINGS / 2];
+    return timing_median(seconds, TIMINGS);
 }
 
 static int scale(int value, int halves)

@@ -1,4 +1,5 @@
 /* Times samesum on the CPU, interleaved with OpenBLAS and a plain OpenMP reduction. */
+#include "base/timing.h"
 #include "cpu_data.h"
 #include "cpu_plain.h"
 
@@ -175,12 +176,6 @@ static bool blas_uses_threads(const struct job *job)
     return seconds_on(CLOCK_PROCESS_CPUTIME_ID) - all > 1.25 * mine + 1e-4;
 }
 
-static int compare_seconds(const void *a, const void *b)
-{
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 static void time_row(const struct job *job, const char *data, int threads)
 {
     double seconds[CONTENDERS][MOST_ROUNDS], median[CONTENDERS];
@@ -192,10 +187,8 @@ static void time_row(const struct job *job, const char *data, int threads)
             int who = (turn + rounds) % CONTENDERS;
             seconds[who][rounds] = sample(who, job, threads);
         }
-    for (int who = 0; who < CONTENDERS; who++) {
-        qsort(seconds[who], (size_t)rounds, sizeof(double), compare_seconds);
-        median[who] = (seconds[who][(rounds - 1) / 2] + seconds[who][rounds / 2]) / 2;
-    }
+    for (int who = 0; who < CONTENDERS; who++)
+        median[who] = timing_median(seconds[who], rounds);
 
     bool narrow = job->type == SAMESUM_F32;
     int64_t bytes = job->n * (narrow ? 4 : 8) * (job->pairing->op == SAMESUM_DOT ? 2 : 1);

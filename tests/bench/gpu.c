@@ -1,15 +1,17 @@
 /* The GPU benchmark: samesum beside CUB's sum, cuBLAS's dot and nrm2, and a plain OpenMP target
    reduction. The contestants take turns on the same data, from cudaMalloc. A time is the median
    wall time of a whole call, until the result is on the host. */
+#include "base/timing.h"
 #include "gpu_peers.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SMALLEST = 10, LARGEST = 28, MAX_SHAPES = 32, MAX_ROUNDS = 401 };
+/* Longer arrays repeat their first PERIOD elements, which spares the host time and memory. */
+enum { PERIOD = 1 << 22 };
 enum contestant { PEER, PLAIN, SAMESUM, CONTESTANTS };
 
 struct settings {
@@ -72,6 +74,12 @@ static double exact(const struct job *job, samesum_memory memory)
     } out = {0};
     samesum_view x = samesum_vector(data[0], job->type, memory, job->n, job->stride);
     samesum_view y = samesum_vector(data[1], job->type, memory, job->n, job->stride);
+    for (int i = 0; i < 2 && memory == SAMESUM_HOST && job->n > PERIOD; i++) {
+        samesum_view *view = i ? &y : &x;
+        view->rank = 2;
+        view->extent[0] = PERIOD;
+        view->extent[1] = job->n / PERIOD;
+    }
     samesum_view result = samesum_scalar(&out, job->type, SAMESUM_HOST);
     require(samesum_reduce(memory == SAMESUM_HOST ? NULL : job->context, job->op, &x,
                            job->op == SAMESUM_DOT ? &y : NULL, &result, NULL));
@@ -114,17 +122,12 @@ static double run(const struct job *job, enum contestant who)
 static void check(const struct job *job, enum contestant who, double expected)
 {
     double got = run(job, who);
-    double slack = who == SAMESUM ? 0 : 1e-3 * (fabs(expected) + sqrt(job->n));
+    double slack = who == SAMESUM ? 0 : 1e-3 * (fabs(expected) + sqrt(job->n) + job->n / 2048.0);
     if (got == expected || fabs(got - expected) <= slack)
         return;
     (void)fprintf(stderr, "gpu: contestant %d gives %a for %d elements, not %a\n", (int)who, got,
                   job->n, expected);
     exit(EXIT_FAILURE);
-}
-
-static int compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static void measure(const struct job *job, const struct settings *settings, double expected)
@@ -140,16 +143,14 @@ static void measure(const struct job *job, const struct settings *settings, doub
     for (int round = 0; round < rounds; round++) {
         for (int who = first; who < CONTESTANTS; who++) {
             run(job, (enum contestant)who);
-            double begun = omp_get_wtime();
+            double begun = timing_now();
             run(job, (enum contestant)who);
-            seconds[who][round] = omp_get_wtime() - begun;
+            seconds[who][round] = timing_now() - begun;
         }
     }
     double micro[CONTESTANTS] = {NAN};
-    for (int who = first; who < CONTESTANTS; who++) {
-        qsort(seconds[who], (size_t)rounds, sizeof(double), compare);
-        micro[who] = 1e6 * seconds[who][rounds / 2];
-    }
+    for (int who = first; who < CONTESTANTS; who++)
+        micro[who] = 1e6 * timing_median(seconds[who], rounds);
     int teams, threads, items;
     require(samesum_context_get_shape(job->context, job->n, &teams, &threads, &items, NULL));
     printf("%c%-5s 2^%-2d %9.1f %9.1f %9.1f %7.2f %7.2f  %d,%d,%d\n",
@@ -165,11 +166,12 @@ static void measure_type(samesum_context *context, samesum_type type,
                          const struct settings *settings)
 {
     static const samesum_op ops[] = {SAMESUM_SUM, SAMESUM_DOT, SAMESUM_NRM2};
-    const size_t n = (size_t)settings->stride << settings->largest;
+    const size_t period = (size_t)settings->stride * PERIOD;
+    const size_t copies = (((size_t)1 << settings->largest) + PERIOD - 1) / PERIOD;
     struct job job = {.context = context, .type = type, .stride = settings->stride};
     for (int i = 0; i < 2; i++) {
-        job.host[i] = make_data(type, n, settings->spread, (uint64_t)i);
-        job.device[i] = peers_upload(job.host[i], n * (type == SAMESUM_F32 ? 4 : 8));
+        job.host[i] = make_data(type, period, settings->spread, (uint64_t)i);
+        job.device[i] = peers_upload(job.host[i], period * (type == SAMESUM_F32 ? 4 : 8), copies);
     }
     for (size_t op = 0; op < sizeof ops / sizeof *ops; op++) {
         for (int size = settings->smallest; size <= settings->largest; size += 2) {
@@ -233,6 +235,7 @@ int main(int argc, char **argv)
                     stderr);
         return 2;
     }
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
     samesum_context *context;
     if (samesum_context_create(&context, "gpu") ||
         strncmp(samesum_context_target(context), "sm_", 3) != 0) {

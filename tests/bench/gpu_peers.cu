@@ -47,11 +47,13 @@ bool peers_have_cublas(void)
     return cublas_library != nullptr;
 }
 
-void *peers_upload(const void *host, size_t size)
+void *peers_upload(const void *host, size_t size, size_t copies)
 {
-    void *device;
-    CHECK(cudaMalloc(&device, size));
+    char *device;
+    CHECK(cudaMalloc(&device, size * copies));
     CHECK(cudaMemcpy(device, host, size, cudaMemcpyHostToDevice));
+    for (size_t i = 1; i < copies; i++)
+        CHECK(cudaMemcpy(device + i * size, device, size, cudaMemcpyDeviceToDevice));
     CHECK(cudaDeviceSynchronize());
     return device;
 }

@@ -16,8 +16,8 @@ const char *peers_start(void);
 /* cuBLAS is loaded at run time, since a node with only a driver lacks it. */
 bool peers_have_cublas(void);
 
-/* A copy from cudaMalloc. */
-void *peers_upload(const void *host, size_t size);
+/* Memory from cudaMalloc that holds `copies` copies, end to end. */
+void *peers_upload(const void *host, size_t size, size_t copies);
 void peers_free(void *device);
 
 /* CUB's DeviceReduce::Sum, or cuBLAS's dot or nrm2. It gets its result to the host the fastest way:

@@ -95,6 +95,19 @@ static void test_streaming(const samesum_view *result)
     free(data);
 }
 
+/* The first context was made with OMP_WAIT_POLICY=passive. */
+static void test_waiting(void)
+{
+    enum { SCHEDULE_AUTO = 0, SCHEDULE_BLOCKING_SYNC = 4 };
+    EXPECT(driver_counts().flags == SCHEDULE_BLOCKING_SYNC);
+    samesum_context *second = NULL;
+    REQUIRE(unsetenv("OMP_WAIT_POLICY") == 0);
+    EXPECT_SUCCESS(samesum_context_create(&second, "gpu"));
+    EXPECT(driver_counts().flags == SCHEDULE_AUTO);
+    samesum_context_destroy(second);
+    tap_report("the driver spins while it waits, unless the policy is passive");
+}
+
 int main(int argc, char **argv)
 {
     REQUIRE(argc == 2);
@@ -128,6 +141,7 @@ int main(int argc, char **argv)
     omp_target_free(data, device);
     omp_target_free(device_sum, device);
     samesum_context_destroy(context);
+    test_waiting();
     const struct driver_counts end = driver_counts();
     EXPECT(end.frees - start.frees == end.allocations - start.allocations);
     tap_report("destroying the context frees all that it allocated");

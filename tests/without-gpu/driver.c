@@ -31,6 +31,7 @@ enum { MEMORY_SIZE = 1 << 30, ALIGNMENT = 256, WARP_SIZE = 32, MAX_BLOCK_SIZE = 
 static int sm;
 static char handle; /* what every context, stream and event points at */
 static atomic_long images, launches, copies, allocations, frees, last_teams, last_threads;
+static atomic_uint context_flags;
 
 /* Device memory is mapped twice. Its addresses are in `device`, where any access is a fault, and
    the copy functions reach the same bytes through `back_door`. Nothing is ever reused. */
@@ -43,8 +44,8 @@ static size_t pinned_size;
 
 struct driver_counts driver_counts(void)
 {
-    return (struct driver_counts){images, launches,   copies,      allocations,
-                                  frees,  last_teams, last_threads};
+    return (struct driver_counts){images, launches,   copies,       allocations,
+                                  frees,  last_teams, last_threads, context_flags};
 }
 
 /* ---- The device ---- */
@@ -102,9 +103,21 @@ DRIVER cuGetErrorString(int error, const char **text)
 
 DRIVER cuDevicePrimaryCtxGetState(int gpu, unsigned *flags, int *active)
 {
-    *flags = 0;
+    *flags = context_flags;
     *active = 0;
     return gpu == 0 ? SUCCESS : INVALID_VALUE;
+}
+
+DRIVER cuDevicePrimaryCtxSetFlags_v2(int gpu, unsigned flags)
+{
+    context_flags = flags;
+    return gpu == 0 ? SUCCESS : INVALID_VALUE;
+}
+
+DRIVER cuCtxGetDevice(int *gpu)
+{
+    *gpu = 0;
+    return SUCCESS;
 }
 
 DRIVER cuCtxGetLimit(size_t *limit)
@@ -275,7 +288,6 @@ GIVES_HANDLE(cuStreamCreate)
 RETURNS(SUCCESS, cuCtxSetCurrent)
 RETURNS(SUCCESS, cuCtxSetLimit)
 RETURNS(SUCCESS, cuDevicePrimaryCtxRelease_v2)
-RETURNS(SUCCESS, cuDevicePrimaryCtxSetFlags_v2)
 RETURNS(SUCCESS, cuEventDestroy)
 RETURNS(SUCCESS, cuEventRecord)
 RETURNS(SUCCESS, cuEventSynchronize)
@@ -287,7 +299,6 @@ RETURNS(SUCCESS, cuStreamWaitEvent)
 
 /* So no allocation or copy can go uncounted. */
 RETURNS(NOT_SUPPORTED, cuCtxEnablePeerAccess)
-RETURNS(NOT_SUPPORTED, cuCtxGetDevice)
 RETURNS(NOT_SUPPORTED, cuDeviceCanAccessPeer)
 RETURNS(NOT_SUPPORTED, cuDeviceGetName)
 RETURNS(NOT_SUPPORTED, cuDeviceTotalMem_v2)

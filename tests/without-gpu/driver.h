@@ -5,6 +5,7 @@
 struct driver_counts {
     long images, launches, copies, allocations, frees;
     long teams, threads; /* of the latest launch */
+    unsigned flags;      /* of the primary context */
 };
 
 __attribute__((visibility("default"))) struct driver_counts driver_counts(void);
