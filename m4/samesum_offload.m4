@@ -25,10 +25,11 @@ AS_IF([test "$with_offload" = no], [offload_problem=--with-offload=no],
 
 AS_IF([test -z "$offload_problem"], [summary_OFFLOAD=$SAMESUM_IMAGES$offload_note],
   [summary_OFFLOAD="no ($offload_problem)"
-   SAMESUM_IMAGES= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS= OFFLOAD_RUNTIME_LIBS=])
+   SAMESUM_IMAGES= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS= OFFLOAD_RUNTIME_LIBS= OFFLOAD_USER_LIBS=])
 AC_SUBST([SAMESUM_IMAGES])
 AC_SUBST([OFFLOAD_CFLAGS])
 AC_SUBST([OFFLOAD_LDFLAGS])
+AC_SUBST([OFFLOAD_USER_LIBS])
 AC_SUBST([OFFLOAD_RUNTIME_LIBS])
 AC_DEFINE_UNQUOTED([SAMESUM_IMAGES], ["$SAMESUM_IMAGES"], [The device images, between commas.])
 SAMESUM_FEATURE([OFFLOAD], [test -n "$SAMESUM_IMAGES"], [any device image])
@@ -99,6 +100,7 @@ for flag in $targets $link_flags; do
 done
 OFFLOAD_LDFLAGS="$OFFLOAD_LDFLAGS -Wl,-L$LLVM_LIBDIR,$offload_libs"
 OFFLOAD_RUNTIME_LIBS="$OPENMP_LDFLAGS -L$LLVM_LIBDIR -lomptarget -lomp"
+OFFLOAD_USER_LIBS="$OFFLOAD_CFLAGS $OPENMP_LDFLAGS -Wl,-L$LLVM_LIBDIR,$offload_libs" # no Libtool
 
 AS_IF([test -z "$offload_problem"],
   [AC_MSG_CHECKING([whether $CC links images for $SAMESUM_IMAGES])

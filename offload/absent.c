@@ -46,6 +46,11 @@ samesum_status device_reduce(struct device *device, const struct reduction *redu
     return no_offload();
 }
 
+bool requests_can_run(void)
+{
+    return false;
+}
+
 samesum_status device_begin(struct device *device, const struct reduction *reduction,
                             struct dependences dependences, samesum_request **request)
 {

@@ -16,7 +16,10 @@ void llvm_omp_target_free_host(void *pointer, int device);
 
 int device_count(void)
 {
-    return omp_get_num_devices();
+    environment saved = environment_enter(); /* the runtime may start here, with arithmetic */
+    int count = omp_get_num_devices();
+    environment_leave(saved);
+    return count;
 }
 
 int device_number(const struct device *device)

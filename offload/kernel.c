@@ -7,11 +7,6 @@
 #include "offload/tile.h"
 
 #include <omp.h>
-#ifdef MT
-#define BOUNDS ompx_attribute(__attribute__((launch_bounds(MT))))
-#else
-#define BOUNDS
-#endif
 
 /* What the threads of a team share. */
 struct team {
@@ -125,7 +120,7 @@ void kernel_reduce(const struct launch *launch)
         mailbox->layout = terms->layout;
 
 #pragma omp target teams device(device) num_teams(teams) thread_limit(threads)                     \
-    is_device_ptr(x, y, start, result, scratch, mailbox) BOUNDS
+    is_device_ptr(x, y, start, result, scratch, mailbox)
     {
         struct team team;
 #pragma omp parallel firstprivate(x, y, count, length, x_stride, y_stride, map, type, result_type, \

@@ -7,6 +7,8 @@
 
 enum { TARGET_NAME_SIZE = 16 };
 
+#define MAX_DEVICE_TERMS (INT64_C(1) << 50) /* in one launch; far more than fit in memory */
+
 enum outcome {
     OUTCOME_NOT_RUN,
     OUTCOME_DONE,

@@ -36,6 +36,9 @@ const void *device_mapped_address(const struct device *device, const void *host)
 
 samesum_status device_reduce(struct device *device, const struct reduction *reduction);
 
+/* Whether OpenMP can run a request in the background. */
+bool requests_can_run(void);
+
 /* The operands must be on the device. */
 samesum_status device_begin(struct device *device, const struct reduction *reduction,
                             struct dependences dependences, samesum_request **request);

@@ -43,6 +43,8 @@ static int64_t divide_up(int64_t a, int64_t b)
 samesum_status device_launch(const struct device *device, int slot, struct shape shape,
                              const struct reduction *reduction)
 {
+    if (reduction->terms.count > MAX_DEVICE_TERMS)
+        return FAIL(SAMESUM_ERROR_OVERFLOW, "one reduction on a device takes at most 2^50 terms");
     struct mailbox *mailbox = &device->mailbox[slot];
     struct terms terms = reduction->terms;
     lengthen_rows(&terms.layout);

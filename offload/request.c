@@ -2,8 +2,17 @@
 #include "core/environment.h"
 #include "offload/device.h"
 
+#include <omp.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
+
+/* LLVM waits for ever for helper threads that OMP_THREAD_LIMIT denies it. */
+bool requests_can_run(void)
+{
+    enum { LLVM_HELPER_THREADS = 8 };
+    return omp_get_thread_limit() >= LLVM_HELPER_THREADS;
+}
 
 static void serve(samesum_request *request)
 {
@@ -35,11 +44,17 @@ samesum_status device_begin(struct device *device, const struct reduction *reduc
     atomic_store_explicit(&made->done, false, memory_order_relaxed);
     *request = made;
 
+    /* LLVM 19 crashes if a task becomes ready while a helper runs teams on the host device, so
+       requests there take turns. */
+    const char *turn = strcmp(device->target, "host") == 0 ? device->target : made->message;
+
     /* A plain task would run at once outside a parallel region. LLVM gives a target task to its
        helper threads, and if(0) keeps this one on the host. So both forms of a reduction share one
        kernel, and a host result is in place before the tasks that depend on it start. */
-#pragma omp target if (0) nowait firstprivate(made) depend(in : on.x[0], on.y[0], on.start[0])     \
-    depend(inout : on.result[0], made -> done)
+    // clang-format off
+#pragma omp target if (0) nowait firstprivate(made) depend(in : on.x[0], on.y[0], on.start[0]) \
+    depend(inout : on.result[0], made->done, turn[0])
+    // clang-format on
     serve(made);
     return SAMESUM_SUCCESS;
 }

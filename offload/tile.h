@@ -2,21 +2,15 @@
 
    The hot loop is specialised for each kind, and takes only whole, contiguous tiles that fit the
    window. One general step takes every other tile, and moves the window. Keeping the two apart
-   holds the kernel to 64 registers. */
+   holds the kernel to 80 registers. */
 #ifndef OFFLOAD_TILE_H
 #define OFFLOAD_TILE_H
 
-#include "core/layout.h"
+#include "offload/kernel.h"
 #include "offload/ladder.h"
 
-#ifndef BIF
-#define BIF 64
-#endif
-#ifndef LB
-#define LB 0
-#endif
 enum {
-    BYTES_IN_FLIGHT = BIF, /* for each thread in the hot loop */
+    BYTES_IN_FLIGHT = 64, /* for each thread in the hot loop */
     MAX_ITEMS = BYTES_IN_FLIGHT / sizeof(float),
     GENERAL_ITEMS = 4,
     GENERAL_STEP = GENERAL_ITEMS * SUBGROUP_SIZE
@@ -34,6 +28,9 @@ struct source {
     int64_t step; /* between the tiles of one sub-group */
 };
 
+_Static_assert(MAX_DEVICE_TERMS <= INT64_MAX / 2 / MAX_ITEMS / SUBGROUP_SIZE,
+               "positions must fit even if every row is one element");
+
 /* How many terms each thread takes from a tile. */
 ALWAYS_INLINE int tile_items(struct kind kind)
 {
@@ -50,6 +47,12 @@ ALWAYS_INLINE void source_cut(struct source *source, int64_t rows, int64_t lengt
     source->step = subgroups * source->tile;
 }
 
+/* Tells the compiler that there are only two. */
+ALWAYS_INLINE samesum_type source_type(const struct source *source)
+{
+    return source->kind.type == SAMESUM_F32 ? SAMESUM_F32 : SAMESUM_F64;
+}
+
 /* The elements at a position, and how many its row has from there on. */
 struct place {
     const void *x, *y;
@@ -63,7 +66,7 @@ ALWAYS_INLINE struct place source_place(const struct source *source, const void 
     int64_t row = quotient(position, source->padded_row);
     int64_t column = position - row * source->padded_row;
     struct offsets start = layout_row(&source->layout, row);
-    samesum_type type = source->kind.type == SAMESUM_F32 ? SAMESUM_F32 : SAMESUM_F64;
+    samesum_type type = source_type(source);
     return (struct place){element_address(x, type, start.of[0] + column * axis->stride[0]),
                           element_address(y, type, start.of[1] + column * axis->stride[1]),
                           axis->extent - column};
@@ -83,16 +86,11 @@ ALWAYS_INLINE int64_t add_whole_tiles(struct ladder *ladder, struct kind kind, s
     ROLLED
     while (fits && done <= at.left - (int64_t)items * SUBGROUP_SIZE) {
         struct term terms[MAX_ITEMS];
-        const int per = LB ? 16 / (int)type_size(kind.type) : 1;
-        const void *x = element_address(at.x, kind.type, done + ladder->lane * per);
-        const void *y = element_address(at.y, kind.type, done + ladder->lane * per);
-        if (LB) {
-            x = __builtin_assume_aligned(x, 16);
-            y = __builtin_assume_aligned(y, 16);
-        }
+        const void *x = element_address(at.x, kind.type, done + ladder->lane);
+        const void *y = element_address(at.y, kind.type, done + ladder->lane);
         UNROLLED
         for (int i = 0; i < items; i++)
-            terms[i] = term_load(kind, x, y, i / per * per * SUBGROUP_SIZE + i % per);
+            terms[i] = term_load(kind, x, y, (int64_t)i * SUBGROUP_SIZE);
         UNROLLED
         for (int i = 0; i < items; i += count) {
             struct batch batch = {&terms[i], count, count, kind_is_wide(kind), likely_levels};
@@ -158,11 +156,9 @@ ALWAYS_INLINE void guess_window(struct ladder *ladder, const struct source *sour
 {
     const int64_t *stride = source->layout.axis[0].stride;
     const int64_t i = MIN(ladder->lane, at.left - 1);
-    const bool single = source->kind.type == SAMESUM_F32;
-    double x = single ? element_value(at.x, SAMESUM_F32, i * stride[0])
-                      : element_value(at.x, SAMESUM_F64, i * stride[0]);
-    double y = single ? element_value(at.y, SAMESUM_F32, i * stride[1])
-                      : element_value(at.y, SAMESUM_F64, i * stride[1]);
+    samesum_type type = source_type(source);
+    double x = element_value(at.x, type, i * stride[0]),
+           y = element_value(at.y, type, i * stride[1]);
     double term = term_high(term_of(source->kind.map, x, y));
     int top = subgroup_max(window_top_for(term));
     if (top > window_top_for(0) && top <= LEVEL_MAX_TERM + WINDOW_SLACK)
@@ -176,10 +172,8 @@ ALWAYS_INLINE void add_tiles(const struct source *source, const void *x, const v
     const int64_t *stride = source->layout.axis[0].stride;
     struct ladder ladder = {.room = 1 << LADDER_DEPTH, .lane = lane, .team = team};
     int64_t position = subgroup * source->tile;
-#ifndef NOGUESS
     if (position < source->end)
         guess_window(&ladder, source, source_place(source, x, y, position));
-#endif
     while (position < source->end) {
         int64_t done = 0;
         if ((position & (source->tile - 1)) == 0 && stride[0] == 1 && stride[1] == 1)

@@ -11,6 +11,8 @@
 #include <fenv.h>
 #include <float.h>
 #include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #if defined(__GLIBC__) && defined(__x86_64__)
 #define CONTROL_WORD __mxcsr
@@ -119,8 +121,36 @@ static void test_state(const struct state *state)
     tap_report("%s: the state is left as it was", state->name);
 }
 
+/* Each runs in a process of its own, since OpenMP's runtime does arithmetic as it starts. */
+static void test_first_calls(void)
+{
+    static double ones[1 << 17];
+    for (int i = 0; i < COUNT_OF(ones); i++)
+        ones[i] = 1;
+    for (int begin = 0; begin < 2; begin++) {
+        pid_t child = fork();
+        REQUIRE(child >= 0);
+        if (child == 0) {
+            double sum = 0;
+            samesum_view x = samesum_vector(ones, SAMESUM_F64, SAMESUM_HOST, COUNT_OF(ones), 1);
+            samesum_view result = samesum_scalar(&sum, SAMESUM_F64, SAMESUM_HOST);
+            samesum_request *request;
+            feclearexcept(FE_ALL_EXCEPT);
+            if (begin)
+                samesum_reduce_begin(NULL, SAMESUM_SUM, &x, NULL, &result, NULL, &request);
+            else
+                sum = samesum_dsum(COUNT_OF(ones), ones, 1);
+            _exit(fetestexcept(FE_ALL_EXCEPT) != 0 || sum != COUNT_OF(ones));
+        }
+        int status = -1;
+        EXPECT(waitpid(child, &status, 0) == child && status == 0);
+    }
+    tap_report("a program's first call raises no flag");
+}
+
 int main(void)
 {
+    test_first_calls();
 #ifdef KMP_VERSION_MAJOR
     /* Or LLVM's runtime would copy the caller's state to the workers, and hide their own. */
     kmp_set_defaults("KMP_INHERIT_FP_CONTROL=false");

@@ -161,6 +161,13 @@ static const char *dependence_of(const samesum_view *view, const samesum_view *r
     return view && view->data ? view->data : result->data;
 }
 
+/* Not inline: Clang calls the OpenMP runtime at the very top of a function that has a directive. */
+__attribute__((noinline)) static void wait_for(struct dependences on)
+{
+    (void)on; /* GCC does not count the clauses as a use */
+#pragma omp taskwait depend(in : on.x[0], on.y[0], on.start[0]) depend(inout : on.result[0])
+}
+
 samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, const samesum_view *x,
                                     const samesum_view *y, const samesum_view *result,
                                     const samesum_options *options, samesum_request **request)
@@ -174,10 +181,11 @@ samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, con
 
     struct dependences on = {dependence_of(x, result), dependence_of(y, result),
                              dependence_of(options ? options->start : NULL, result), result->data};
-    if (reduction.operand_on_device[0] && reduction.operand_on_device[1])
+    if (reduction.operand_on_device[0] && reduction.operand_on_device[1] && requests_can_run())
         return device_begin(context->device, &reduction, on, request);
 
-#pragma omp taskwait depend(in : on.x[0], on.y[0], on.start[0]) depend(inout : on.result[0])
+    (void)cpu_max_threads(); /* or the taskwait could be what starts the runtime */
+    wait_for(on);
     status = run(context, &reduction);
     if (!status)
         *request = NULL;

@@ -7,6 +7,10 @@
 
 enum { MAX_STRUCT_SIZE = 4096 };
 
+_Static_assert(sizeof(samesum_view) == 272 && sizeof(samesum_options) == 16,
+               "programs pass structs of these sizes for good: before adding a member, copy what "
+               "they pass into a zeroed struct, and check its size against these");
+
 samesum_status check_struct_size(const void *filled, size_t known, const char *name)
 {
     size_t size = *(const size_t *)filled;

@@ -18,6 +18,9 @@ const struct isa *cpu_isa(int index);
 /* Null if there is no such instruction set, or this processor cannot run it. */
 const struct isa *cpu_isa_named(const char *name);
 
+/* The first call starts the OpenMP runtime, whose arithmetic must not raise the caller's flags. */
+int cpu_max_threads(void);
+
 /* Finish `start` plus the terms into `result`. Start may be null, or be the result; its count and
    that of the terms must fit together. */
 void cpu_reduce(const struct isa *isa, const struct terms *terms, const samesum_accumulator *start,

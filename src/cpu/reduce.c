@@ -79,6 +79,14 @@ static void add_in_parallel(struct pass pass, struct partial *total, int threads
     }
 }
 
+int cpu_max_threads(void)
+{
+    environment saved = environment_enter();
+    int threads = omp_get_max_threads();
+    environment_leave(saved);
+    return threads;
+}
+
 static void add_terms(struct pass pass, const samesum_accumulator *start, bool may_drop,
                       struct partial *total)
 {
@@ -87,7 +95,7 @@ static void add_terms(struct pass pass, const samesum_accumulator *start, bool m
         total->sum = *start;
     int64_t count = pass.terms->count, threads = count / MIN_PER_THREAD;
     if (threads > 1)
-        threads = MIN(threads, omp_get_max_threads());
+        threads = MIN(threads, cpu_max_threads());
     if (threads > 1)
         add_in_parallel(pass, total, (int)threads);
     else

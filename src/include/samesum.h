@@ -47,7 +47,7 @@ SAMESUM_API float samesum_sdot(int64_t n, const float *x, int64_t incx, const fl
     X(SAMESUM_ERROR_MEMORY, 4, "out of memory")                                                    \
     X(SAMESUM_ERROR_DEVICE, 5, "the device is unusable")                                           \
     X(SAMESUM_ERROR_ISA, 6, "the instruction set is unusable")                                     \
-    X(SAMESUM_ERROR_OVERFLOW, 7, "a count does not fit in 64 bits")                                \
+    X(SAMESUM_ERROR_OVERFLOW, 7, "an integer is too large to hold")                                \
     X(SAMESUM_ERROR_DAMAGED, 8, "the stored data is damaged")                                      \
     X(SAMESUM_ERROR_VERSION, 9, "the stored data needs a newer samesum")                           \
     X(SAMESUM_ERROR_FILE, 10, "a file cannot be read or written")                                  \
@@ -165,7 +165,7 @@ typedef struct samesum_context samesum_context;
    else "cpu". A device that cannot run the library's kernels is an error. */
 SAMESUM_API samesum_status samesum_context_create(samesum_context **context, const char *device);
 
-/* Waits for the context's requests, then frees it. Null is allowed. */
+/* Waits for the context's requests, then frees it and them. Null is allowed. */
 SAMESUM_API void samesum_context_destroy(samesum_context *context);
 
 /* The OpenMP device number, for omp_target_alloc and device() clauses; -1 for the CPU. */
@@ -211,8 +211,8 @@ typedef struct samesum_request samesum_request;
    the result is ready for the tasks that depend on it. Every request must still be completed, by
    a wait or a test. The views themselves need not outlive the call.
 
-   With a CPU context, or x or y in host memory, it waits for those dependences, does the
-   work and gives a null request. */
+   With a CPU context, x or y in host memory, or an OMP_THREAD_LIMIT below 8, it waits for those
+   dependences, does the work and gives a null request. */
 SAMESUM_API samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op,
                                                 const samesum_view *x, const samesum_view *y,
                                                 const samesum_view *result,

@@ -16,11 +16,20 @@ build() {
         $(pkg-config ${static:+--static} --cflags --libs "$2")
 }
 
+build_with_kernels() {
+    # shellcheck disable=SC2046 # lists of words
+    $(pkg-config --variable=offload_cc samesum) "$top_srcdir/tests/build/consumer-offload.c" \
+        -o consumer-offload $(pkg-config ${static:+--static} --cflags --libs samesum) \
+        $(pkg-config --variable=offload_libs samesum)
+}
+
 tap_matches "the command runs" "$(pkg-config --modversion samesum)" "${bindir:?}/samesum" --version
 tap_succeeds "a program builds" build consumer samesum
 tap_prints "it sums on the CPU" 42 ./consumer cpu
 if [ "$SAMESUM_IMAGES" = host ]; then
     tap_prints "it sums on the device" 42 env OMP_TARGET_OFFLOAD=MANDATORY ./consumer gpu
+    tap_succeeds "a program with its own kernels builds" build_with_kernels
+    tap_prints "they feed a request" 42 env OMP_TARGET_OFFLOAD=MANDATORY ./consumer-offload
 else
     tap_skip "it sums on the device" "this build is not for the host device"
 fi

@@ -2,6 +2,7 @@
 # refusals.sh and node-kit.sh.
 
 EXTRA_DIST += tests/build/consumer.c tests/build/consumer-mpi.c tests/build/installed.sh \
+    tests/build/consumer-offload.c \
     tests/build/library.sh tests/build/no-mpfr.sh tests/build/node-kit.sh tests/build/refusals.sh
 AM_TESTS_ENVIRONMENT += export LLVM_LIBDIR='$(LLVM_LIBDIR)';
 
