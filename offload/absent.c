@@ -52,7 +52,7 @@ bool requests_can_run(void)
 }
 
 samesum_status device_begin(struct device *device, const struct reduction *reduction,
-                            struct dependences dependences, samesum_request **request)
+                            struct dependences on, samesum_request **request)
 {
     return no_offload();
 }

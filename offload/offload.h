@@ -41,7 +41,7 @@ bool requests_can_run(void);
 
 /* The operands must be on the device. */
 samesum_status device_begin(struct device *device, const struct reduction *reduction,
-                            struct dependences dependences, samesum_request **request);
+                            struct dependences on, samesum_request **request);
 bool request_is_done(samesum_request *request);
 
 /* Wait for a request, give it back to its device, and return its status. */

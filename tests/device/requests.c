@@ -22,7 +22,7 @@ static void sum_independently(samesum_context *context, const double *three)
         }
         for (int i = 0; i < IN_FLIGHT; i++) {
             EXPECT_SUCCESS(samesum_request_wait(&requests[i]));
-            EXPECT_BITS(sums[i], 3.0 * N);
+            EXPECT_BITS(sums[i], 3 * (double)N);
         }
     }
     tap_report("independent requests may be in flight together");
