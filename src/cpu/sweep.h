@@ -49,8 +49,9 @@ ALWAYS_INLINE void prefetch_lanes(uintptr_t base, samesum_type type, int i)
         __builtin_prefetch((const void *)(base + (uintptr_t)i * size + byte));
 }
 
-/* If `rest` is not null, it receives exactly what is left of each term; it may be block.x. A wide
-   kind cannot have that: its second level takes a rounded value, so it is always left over. */
+/* With `keep`, a constant that specialises the loop, `rest` receives exactly what is left of each
+   term; it may be block.x. A wide kind cannot have that: its second level takes a rounded value, so
+   it is always left over. */
 ALWAYS_INLINE struct sweep sweep_block(struct kind kind, struct block block, int top, bool keep,
                                        double *rest)
 {
