@@ -47,9 +47,11 @@ AS_IF([test ! -d "$dir/include"],
      [problem="$CC and the toolkit in $dir cannot link images for $nvidia, as config.log shows"])])])
 
 # SAMESUM_CHECK_NVCC
-# Set NVCC, HAVE_NVCC and summary_NVCC. Any CUDA release will do: its code is not an OpenMP image.
+# Set NVCC, NVCC_LIBS, HAVE_NVCC and summary_NVCC. Any CUDA release will do: its code is not an
+# OpenMP image. nvcc is asked where its libraries are, since the one on the path may be a script.
 AC_DEFUN([SAMESUM_CHECK_NVCC],
 [AC_ARG_VAR([NVCC], [CUDA compiler with CUB, for the GPU benchmark only])
+AC_SUBST([NVCC_LIBS])
 nvcc_given=$NVCC
 AS_CASE([$NVCC:$SAMESUM_IMAGES],
   [no:*], [summary_NVCC="no (NVCC=no)"],
@@ -58,12 +60,16 @@ AS_CASE([$NVCC:$SAMESUM_IMAGES],
    summary_NVCC="no (no nvcc with CUB was found: set NVCC)"
    echo '#include <cub/version.cuh>' >conftest.cu
    for NVCC in ${nvcc_given:-nvcc ${CUDA_HOME:+$CUDA_HOME/bin/nvcc} $CUDA_DIR/bin/nvcc}; do
-     AS_IF([$NVCC -E conftest.cu >/dev/null 2>&AS_MESSAGE_LOG_FD], [summary_NVCC=yes; break])
+     $NVCC -E conftest.cu >/dev/null 2>&AS_MESSAGE_LOG_FD || continue
+     NVCC_LIBS=`$NVCC --dryrun conftest.cu 2>&1 | sed -n 's/^#. LIBRARIES=//p' | tr -d '\042'`
+     NVCC_LIBS="$NVCC_LIBS -lcudart_static -lstdc++ -lrt"
+     SAMESUM_TRY_LINK([], [$NVCC_LIBS], [AC_LANG_CALL([], [cudaGetLastError])], [summary_NVCC=yes])
+     test "$summary_NVCC" != yes || break
    done
    rm -f conftest.cu
    AC_MSG_RESULT([${summary_NVCC%% *}])
    AS_IF([test -n "$nvcc_given" && test "$summary_NVCC" != yes],
-     [AC_MSG_ERROR([$nvcc_given cannot compile with CUB: name a full toolkit's nvcc, or NVCC=no])])],
+     [AC_MSG_ERROR([$nvcc_given cannot build with CUB: name a full toolkit's nvcc, or NVCC=no])])],
   [summary_NVCC="no (no NVIDIA images)"])
 AS_IF([test "$summary_NVCC" != yes], [NVCC=])
 SAMESUM_FEATURE([NVCC], [test -n "$NVCC"], [the GPU benchmark against CUB])])

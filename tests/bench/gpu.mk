@@ -11,11 +11,9 @@ CLEANFILES += tests/bench/gpu_peers.o
 
 tests_bench_gpu_SOURCES = tests/bench/gpu.c tests/bench/gpu_peers.h
 tests_bench_gpu_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
-tests_bench_gpu_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS) -L$(NVCC_HOME)/lib64 -L$(NVCC_HOME)/lib
-tests_bench_gpu_LDADD = tests/bench/gpu_peers.o libsamesum.la -lcudart_static -lstdc++ -lrt
+tests_bench_gpu_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS)
+tests_bench_gpu_LDADD = tests/bench/gpu_peers.o libsamesum.la $(NVCC_LIBS)
 tests_bench_gpu_DEPENDENCIES = tests/bench/gpu_peers.o libsamesum.la
-
-NVCC_HOME = $$(dirname "$$(readlink -f "$$(command -v $(NVCC))")")/..
 
 tests/bench/gpu_peers.o: tests/bench/gpu_peers.cu tests/bench/gpu_peers.h src/include/samesum.h
 	$(AM_V_GEN)$(MKDIR_P) tests/bench && \
