@@ -7,7 +7,7 @@
 
 enum { MAX_STRUCT_SIZE = 4096 };
 
-_Static_assert(sizeof(samesum_view) == 272 && sizeof(samesum_options) == 16,
+_Static_assert(sizeof(samesum_view) == 272 && sizeof(samesum_options) == 112,
                "programs pass structs of these sizes for good: before adding a member, copy what "
                "they pass into a zeroed struct, and check its size against these");
 

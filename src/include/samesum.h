@@ -35,6 +35,12 @@ SAMESUM_API float samesum_snrm2(int64_t n, const float *x, int64_t incx);
 SAMESUM_API float samesum_sdot(int64_t n, const float *x, int64_t incx, const float *y,
                                int64_t incy);
 
+/* The dot product of floats, rounded to a double; and with `start` added, rounded to a float. */
+SAMESUM_API double samesum_dsdot(int64_t n, const float *x, int64_t incx, const float *y,
+                                 int64_t incy);
+SAMESUM_API float samesum_sdsdot(int64_t n, float start, const float *x, int64_t incx,
+                                 const float *y, int64_t incy);
+
 /* ---- Errors ---------------------------------------------------------------------------------
 
    A call that fails leaves its outputs as they were. NaN and infinity are results, not errors. */
@@ -52,7 +58,9 @@ SAMESUM_API float samesum_sdot(int64_t n, const float *x, int64_t incx, const fl
     X(SAMESUM_ERROR_VERSION, 9, "the stored data needs a newer samesum")                           \
     X(SAMESUM_ERROR_FILE, 10, "a file cannot be read or written")                                  \
     X(SAMESUM_ERROR_BUSY, 11, "too many requests are in flight")                                   \
-    X(SAMESUM_ERROR_MPI, 12, "an MPI call failed")
+    X(SAMESUM_ERROR_MPI, 12, "an MPI call failed")                                                 \
+    X(SAMESUM_ERROR_INDEX, 13, "an index, offset or length is out of range")                       \
+    X(SAMESUM_ERROR_UNDECIDED, 14, "a product is too close to a tie to round")
 
 #define SAMESUM_STATUS_ENUMERATOR(name, number, message) name = (number),
 typedef enum samesum_status { SAMESUM_STATUS_LIST(SAMESUM_STATUS_ENUMERATOR) } samesum_status;
@@ -115,8 +123,30 @@ SAMESUM_API samesum_status samesum_accumulator_unpack(samesum_accumulator *sum, 
 typedef enum samesum_type {
     SAMESUM_F32 = 1,
     SAMESUM_F64 = 2,
-    SAMESUM_ACCUMULATOR = 3 /* a samesum_accumulator: for results and start values */
+    SAMESUM_ACCUMULATOR = 3, /* a samesum_accumulator: for results and start values */
+    SAMESUM_PARTIAL = 4,     /* a samesum_partial: the same */
+    SAMESUM_CF32 = 5,        /* complex: the real part, then the imaginary */
+    SAMESUM_CF64 = 6,
+    SAMESUM_F16 = 7, /* IEEE binary16 */
+    SAMESUM_BF16 = 8,
+    SAMESUM_I8 = 9,
+    SAMESUM_I16 = 10,
+    SAMESUM_I32 = 11,
+    SAMESUM_I64 = 12,
+    SAMESUM_U8 = 13,
+    SAMESUM_U16 = 14,
+    SAMESUM_U32 = 15,
+    SAMESUM_U64 = 16,
+    SAMESUM_BOOL = 17, /* one byte; any but zero counts as 1 */
+    SAMESUM_DD = 18,   /* double-double: the nearest double, then the nearest to what is left */
+    SAMESUM_CDD = 19,
+    SAMESUM_F128 = 20, /* IEEE binary128: for results */
+    SAMESUM_CF128 = 21
 } samesum_type;
+
+/* The bytes in an element, and a name such as "f64". An unknown type gives 0 and null. */
+SAMESUM_API size_t samesum_type_size(samesum_type type);
+SAMESUM_API const char *samesum_type_name(samesum_type type);
 
 typedef enum samesum_memory {
     SAMESUM_HOST = 0,   /* host memory; a device context streams it through a fixed buffer */
@@ -179,28 +209,133 @@ SAMESUM_API samesum_status samesum_context_set_isa(samesum_context *context, con
 
 /* ---- Reductions ----------------------------------------------------------------------------- */
 
+/* |x| is the modulus, w a weight or else 1, and W the sum of the w. docs/reductions.md has the
+   types that each operation takes and gives. */
 typedef enum samesum_op {
-    SAMESUM_SUM = 1,
-    SAMESUM_ASUM = 2,  /* the sum of |x| */
-    SAMESUM_DOT = 3,   /* the sum of x * y, with exact products */
-    SAMESUM_SUMSQ = 4, /* the sum of x * x */
-    SAMESUM_NRM2 = 5   /* its square root; as an accumulator, the sum of squares itself */
+    SAMESUM_SUM = 1,    /* the sum of w x */
+    SAMESUM_ASUM = 2,   /* of w (|re x| + |im x|), as in BLAS */
+    SAMESUM_DOT = 3,    /* of w x y */
+    SAMESUM_SUMSQ = 4,  /* of w |x|^2, or of |x y|^2 if there is a y */
+    SAMESUM_NRM2 = 5,   /* its square root; as an accumulator, the sum of squares itself */
+    SAMESUM_DOTC = 6,   /* the sum of w conj(x) y */
+    SAMESUM_NRM1 = 7,   /* of w |x|, where a complex modulus is first rounded to a double */
+    SAMESUM_MEAN = 8,   /* SUM / W */
+    SAMESUM_VAR = 9,    /* the sum of w |x - MEAN|^2, over W - ddof; NaN unless that is positive */
+    SAMESUM_STD = 10,   /* its square root */
+    SAMESUM_RMS = 11,   /* the square root of SUMSQ / W */
+    SAMESUM_RATIO = 12, /* the sum of |x|^2 over that of |y|^2; 1 if the latter is zero */
+    SAMESUM_PROD = 13,
+    SAMESUM_MIN = 14, /* IEEE 754 minimum; of complex values, the one of least modulus */
+    SAMESUM_MAX = 15,
+    SAMESUM_AMIN = 16,    /* the least |x| */
+    SAMESUM_AMAX = 17,    /* the greatest |x|: the infinity-norm */
+    SAMESUM_MAXDIFF = 18, /* the greatest |x - y| */
+    SAMESUM_COUNT = 19,   /* the elements that are neither masked nor skipped */
+    SAMESUM_NONZERO = 20, /* those of them that are not zero */
+    SAMESUM_ALL = 21,
+    SAMESUM_ANY = 22,
+    SAMESUM_AND = 23, /* bitwise */
+    SAMESUM_OR = 24,
+    SAMESUM_XOR = 25
 } samesum_op;
 
+/* A name such as "nrm2"; null for an unknown operation. */
+SAMESUM_API const char *samesum_op_name(samesum_op op);
+
+/* Store the result of reducing no elements of `type` in a host variable of `result_type`. */
+SAMESUM_API samesum_status samesum_identity(samesum_op op, samesum_type type,
+                                            samesum_type result_type, void *result);
+
+/* What becomes of an element whose x, y or weight is NaN, in either part if it is complex. */
+typedef enum samesum_nans {
+    SAMESUM_NANS_PROPAGATE = 0,
+    SAMESUM_NANS_SKIP = 1,
+    SAMESUM_NANS_REPLACE = 2 /* each such value, by the real number nan_value */
+} samesum_nans;
+
+/* How `groups` divides a sequence: the reduced axes of x, taken in row-major order. It holds
+   integers. All but BY_LENGTHS give the result a last axis, with an element for each group. */
+typedef enum samesum_grouping {
+    SAMESUM_UNGROUPED = 0,
+    SAMESUM_BY_KEYS = 1,    /* runs of equal keys; the keys broadcast to x */
+    SAMESUM_BY_OFFSETS = 2, /* group g is [groups[g], groups[g + 1]) */
+    SAMESUM_BY_LENGTHS = 3, /* each result takes only its first groups[...] elements */
+    SAMESUM_BY_INDEX = 4    /* each element names its group, from 0; the names broadcast to x */
+} samesum_grouping;
+
+enum {
+    /* Round each product in a term as C would, from the left: (x * y) * w. It is done in float
+       if no operand is wider, and otherwise in double. */
+    SAMESUM_ROUND_PRODUCTS = 1,
+    /* In a scan, leave each element out of its own prefix. */
+    SAMESUM_EXCLUSIVE = 2,
+    /* Keep a partial product at full width: slower, and needed only after an UNDECIDED status. */
+    SAMESUM_FULL_WIDTH = 4
+};
+
+#define SAMESUM_AXIS(i) (UINT32_C(1) << (i))
+
+/* A view broadcasts as in NumPy: its axes match the last ones, and an extent of 1 repeats. */
 typedef struct samesum_options {
     size_t size; /* sizeof(samesum_options) */
-    /* One accumulator whose terms are included, or null. It may be the result itself, which
-       keeps a running sum. With an empty x, the call just rounds it. */
+    /* Included in each result: a number, an accumulator or a partial. It is one element or has
+       the result's shape, and may be the result itself, which keeps a running total. */
     const samesum_view *start;
+    const samesum_view *mask;    /* integers or bools, broadcast to x: zero leaves an element out */
+    const samesum_view *weights; /* real, broadcast to x */
+    uint32_t keep;               /* SAMESUM_AXIS(i) for each axis of x that is not reduced */
+    uint32_t flags;
+    samesum_nans nans;
+    samesum_grouping grouping;
+    double nan_value;
+    int64_t ddof;
+
+    /* I64, in the result's shape: receives where each extreme is, or -1 for none or the start.
+       Element (i, j, ...) has the index first_index + i * index_stride[0] + j * index_stride[1]
+       + ...; null strides count along the sequence. Ties go to the lowest index. */
+    const samesum_view *index;
+    int64_t first_index;
+    const int64_t *index_stride;
+
+    const samesum_view *groups;
+    /* For BY_KEYS, where the result's last axis is only room: a vector as long, of the keys' type,
+       that receives the key of each run; and a host variable for their number. Either may be
+       null. */
+    const samesum_view *run_keys;
+    int64_t *run_count;
 } samesum_options;
 
-/* Reduce all of x into `result`, a view of one F32, F64 or ACCUMULATOR that overlaps neither x
-   nor y. y has the type and extents of x for SAMESUM_DOT, and is null otherwise. A null context
-   is the CPU, where MAPPED means HOST and DEVICE is an error. `options` may be null. */
+/* Reduce x into `result`, which has the kept axes of x in order; axes of extent 1 do not count.
+   y has the extents of x, and is null if the operation takes none. No output overlaps an input.
+   A null context is the CPU, where MAPPED means HOST and DEVICE is an error. `options` may be
+   null. */
 SAMESUM_API samesum_status samesum_reduce(samesum_context *context, samesum_op op,
                                           const samesum_view *x, const samesum_view *y,
                                           const samesum_view *result,
                                           const samesum_options *options);
+
+/* Reduce every prefix of each sequence into `result`, which has the extents of x and may be x
+   itself. The start is one element or has the shape of the kept axes. With BY_KEYS, the only
+   grouping here, each run begins again from the start. */
+SAMESUM_API samesum_status samesum_scan(samesum_context *context, samesum_op op,
+                                        const samesum_view *x, const samesum_view *y,
+                                        const samesum_view *result, const samesum_options *options);
+
+/* Any reduction but a complex product, unfinished. All zero bytes is an empty one of any
+   operation. It is plain data for one run of a program, and is not to be stored. */
+#define SAMESUM_PARTIAL_WORDS 1152
+
+typedef struct samesum_partial {
+    int64_t word[SAMESUM_PARTIAL_WORDS];
+} samesum_partial;
+
+/* Both must come from the same operation, ddof and NaN rule, on real or on complex values. */
+SAMESUM_API samesum_status samesum_partial_merge(samesum_partial *partial,
+                                                 const samesum_partial *other);
+
+/* Finish a partial that a reduction has written, into host variables. `index` may be null. */
+SAMESUM_API samesum_status samesum_partial_finish(const samesum_partial *partial, samesum_type type,
+                                                  void *result, int64_t *index);
 
 typedef struct samesum_request samesum_request;
 
@@ -211,8 +346,9 @@ typedef struct samesum_request samesum_request;
    the result is ready for the tasks that depend on it. Every request must still be completed, by
    a wait or a test. The views themselves need not outlive the call.
 
-   With a CPU context, x or y in host memory, or an OMP_THREAD_LIMIT below 8, it waits for those
-   dependences, does the work and gives a null request. */
+   Only the reductions that take one launch (docs/devices.md) run in the background. For any other,
+   or with a CPU context, x or y in host memory, or an OMP_THREAD_LIMIT below 8, it waits for the
+   dependences on all its views, does the work and gives a null request. */
 SAMESUM_API samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op,
                                                 const samesum_view *x, const samesum_view *y,
                                                 const samesum_view *result,
