@@ -12,7 +12,7 @@
 struct team {
     samesum_accumulator sum;
     struct source source;
-    struct digit_range range;
+    struct samesum_digit_range range;
     bool is_last;
 };
 
@@ -37,15 +37,15 @@ ALWAYS_INLINE void add_share(struct team *team, const void *x, const void *y, st
 ALWAYS_INLINE bool hand_in(struct team *team, struct member me, struct scratch *scratch)
 {
     ROLLED
-    for (int i = me.thread; i < WORDS; i += me.threads) {
-        int64_t word = accumulator_carried(&team->sum, i);
+    for (int i = me.thread; i < SAMESUM_WORDS; i += me.threads) {
+        int64_t word = samesum_fixed_carried(&team->sum, i);
         if (word != 0)
-            word_add(&scratch->total.word[i], word, SHARED);
+            samesum_word_add(&scratch->total.word[i], word, SAMESUM_SHARED);
     }
 #pragma omp flush
 #pragma omp barrier
     if (me.thread == 0) {
-        team->is_last = word_add(&scratch->tickets, 1, SHARED) == me.teams;
+        team->is_last = samesum_word_add(&scratch->tickets, 1, SAMESUM_SHARED) == me.teams;
 #pragma omp flush
     }
 #pragma omp barrier
@@ -58,7 +58,7 @@ ALWAYS_INLINE bool collect(struct team *team, struct member me, struct scratch *
                            const samesum_accumulator *start, int64_t count)
 {
     ROLLED
-    for (int i = me.thread; i < WORDS; i += me.threads) {
+    for (int i = me.thread; i < SAMESUM_WORDS; i += me.threads) {
         int64_t word;
 #pragma omp atomic read
         word = scratch->total.word[i];
@@ -66,7 +66,7 @@ ALWAYS_INLINE bool collect(struct team *team, struct member me, struct scratch *
         if (start) /* wraps only where the count of terms does not fit */
             word = (int64_t)((uint64_t)word + (uint64_t)start->word[i]);
         team->sum.word[i] = word;
-        if (i < DIGITS && word != 0) {
+        if (i < SAMESUM_DIGITS && word != 0) {
 #pragma omp atomic compare
             if (i < team->range.low) {
                 team->range.low = i;
@@ -80,7 +80,7 @@ ALWAYS_INLINE bool collect(struct team *team, struct member me, struct scratch *
     if (me.thread == 0)
         scratch->tickets = 0;
 #pragma omp barrier
-    return counts_fit(team->sum.word[WORD_TERMS], count);
+    return counts_fit(team->sum.word[SAMESUM_WORD_TERMS], count);
 }
 
 ALWAYS_INLINE void store(struct team *team, struct member me, int64_t count, struct finish finish,
@@ -90,8 +90,8 @@ ALWAYS_INLINE void store(struct team *team, struct member me, int64_t count, str
         samesum_accumulator *sum = result;
         ROLLED
         for (int i = me.thread; i < SAMESUM_ACCUMULATOR_WORDS; i += me.threads) {
-            int64_t word = i < WORDS ? accumulator_carried(&team->sum, i) : 0;
-            sum->word[i] = i == WORD_TERMS ? word + count : word;
+            int64_t word = i < SAMESUM_WORDS ? samesum_fixed_carried(&team->sum, i) : 0;
+            sum->word[i] = i == SAMESUM_WORD_TERMS ? word + count : word;
         }
     } else if (me.thread == 0) {
         store_rounded(result, finish.type,
@@ -129,13 +129,13 @@ void kernel_reduce(const struct launch *launch)
             struct member me = {omp_get_thread_num(), omp_get_num_threads(), omp_get_team_num(),
                                 omp_get_num_teams()};
             ROLLED
-            for (int i = me.thread; i < WORDS; i += me.threads)
+            for (int i = me.thread; i < SAMESUM_WORDS; i += me.threads)
                 team.sum.word[i] = 0;
             ROLLED
             for (int i = me.thread + 1; has_rows && i < SAMESUM_MAX_RANK; i += me.threads)
                 team.source.layout.axis[i] = mailbox->layout.axis[i];
             if (me.thread == 0) {
-                team.range = (struct digit_range){DIGITS, 0};
+                team.range = (struct samesum_digit_range){SAMESUM_DIGITS, 0};
                 team.source.kind = (struct kind){map, type};
                 team.source.layout.axis[0] = (struct axis){length, {x_stride, y_stride}};
                 source_cut(&team.source, rows, length, me.teams * (me.threads / SUBGROUP_SIZE));

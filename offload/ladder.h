@@ -12,7 +12,8 @@
 enum { LADDER_LEVELS = 5, LADDER_DEPTH = 10, MAX_BATCH = 8 };
 
 _Static_assert((int)LADDER_DEPTH <= (int)LEVEL_MAX_DEPTH, "the top anchor must be finite");
-_Static_assert(SUBGROUP_SIZE < 1 << (64 - DOUBLE_FRACTION_BITS), "units must add in 64 bits");
+_Static_assert(SUBGROUP_SIZE < 1 << (64 - SAMESUM_DOUBLE_FRACTION_BITS),
+               "units must add in 64 bits");
 
 /* A ladder whose limit is zero has not opened: it has seen only zeros, and takes only zeros. */
 struct ladder {
@@ -38,7 +39,7 @@ ALWAYS_INLINE struct window ladder_window(const struct ladder *ladder)
 
 ALWAYS_INLINE bool ladder_is_open(const struct ladder *ladder)
 {
-    return bits_of(ladder->limit) != 0;
+    return samesum_bits_of(ladder->limit) != 0;
 }
 
 ALWAYS_INLINE void ladder_open(struct ladder *ladder, int top)
@@ -66,9 +67,10 @@ ALWAYS_INLINE void ladder_empty(struct ladder *ladder)
             continue;
         units = subgroup_sum(units);
         if (ladder->lane == 0)
-            accumulator_add_integer(ladder->team, (int64_t)units, level_unit(window, i), SHARED);
+            samesum_fixed_add_integer(ladder->team, (int64_t)units, level_unit(window, i),
+                                      SAMESUM_SHARED);
     }
-    accumulator_mark_nonzero(ladder->team, SHARED);
+    samesum_fixed_mark_nonzero(ladder->team, SAMESUM_SHARED);
 }
 
 ALWAYS_INLINE int batch_values(struct batch batch)
@@ -107,7 +109,7 @@ ALWAYS_INLINE void ladder_make_way(struct ladder *ladder, struct batch batch)
         for (int i = 0; i < batch.count; i++) {
             struct term term = batch.term[0];
             if (!term_fits(term, batch.wide, limit)) {
-                accumulator_add_product(ladder->team, term.a, term.b, SHARED);
+                samesum_fixed_add_product(ladder->team, term.a, term.b, SAMESUM_SHARED);
                 term = (struct term){0, 0};
             }
             UNROLLED
@@ -141,16 +143,16 @@ ALWAYS_INLINE void ladder_descend(struct ladder *ladder, double *values, int cou
             UNROLLED
             for (int i = 0; i < count; i++) {
                 values[i] = level_add(&ladder->level[level], values[i]);
-                bits |= bits_of(values[i]);
+                bits |= samesum_bits_of(values[i]);
             }
             left = any_nonzero(bits);
         }
     }
     ROLLED
     for (int i = 0; UNLIKELY(left) && i < count; i++) {
-        struct parts parts = parts_of(values[0]);
-        accumulator_add_bits(ladder->team, parts.negative, parts.significand, parts.exponent,
-                             SHARED);
+        struct samesum_parts parts = samesum_parts_of(values[0]);
+        samesum_fixed_add_bits(ladder->team, parts.negative, parts.significand, parts.exponent,
+                               SAMESUM_SHARED);
         UNROLLED
         for (int j = 1; j < count; j++)
             values[j - 1] = values[j];
@@ -159,15 +161,15 @@ ALWAYS_INLINE void ladder_descend(struct ladder *ladder, double *values, int cou
 
 ALWAYS_INLINE void mark_zeros(samesum_accumulator *team, struct batch batch)
 {
-    uint64_t some = 0, all = DOUBLE_SIGN;
+    uint64_t some = 0, all = SAMESUM_DOUBLE_SIGN;
     UNROLLED
     for (int i = 0; i < batch.count; i++) {
-        uint64_t sign = bits_of(term_high(batch.term[i])) & DOUBLE_SIGN;
+        uint64_t sign = samesum_bits_of(term_high(batch.term[i])) & SAMESUM_DOUBLE_SIGN;
         some |= sign;
-        all &= i < batch.present ? sign : DOUBLE_SIGN;
+        all &= i < batch.present ? sign : SAMESUM_DOUBLE_SIGN;
     }
     if (batch.present > 0)
-        accumulator_mark_zeros(team, some, all, SHARED);
+        samesum_fixed_mark_zeros(team, some, all, SAMESUM_SHARED);
 }
 
 /* The ladder must take the batch. */

@@ -2,6 +2,7 @@
 
 lib_LTLIBRARIES += libsamesum.la
 include_HEADERS += src/include/samesum.h
+include src/include/samesum/local.mk
 
 libsamesum_la_SOURCES = \
     src/core/accumulator.h src/core/builtins.h src/core/environment.h src/core/gather.c \

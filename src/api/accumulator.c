@@ -11,7 +11,7 @@ static samesum_status check_room(const samesum_accumulator *sum, int64_t terms)
 {
     if (!sum)
         return null_accumulator();
-    if (!counts_fit(sum->word[WORD_TERMS], terms))
+    if (!counts_fit(sum->word[SAMESUM_WORD_TERMS], terms))
         return FAIL(SAMESUM_ERROR_OVERFLOW, TOO_MANY_TERMS);
     return SAMESUM_SUCCESS;
 }
@@ -29,8 +29,8 @@ samesum_status samesum_accumulator_add_product(samesum_accumulator *sum, double 
     samesum_status status = check_room(sum, 1);
     if (status)
         return status;
-    accumulator_add_product(sum, x, y, PRIVATE);
-    sum->word[WORD_TERMS]++;
+    samesum_fixed_add_product(sum, x, y, SAMESUM_PRIVATE);
+    sum->word[SAMESUM_WORD_TERMS]++;
     return SAMESUM_SUCCESS;
 }
 
@@ -41,9 +41,10 @@ samesum_status samesum_accumulator_add(samesum_accumulator *sum, double x)
 
 samesum_status samesum_accumulator_merge(samesum_accumulator *sum, const samesum_accumulator *other)
 {
-    samesum_status status = other ? check_room(sum, other->word[WORD_TERMS]) : null_accumulator();
+    samesum_status status =
+        other ? check_room(sum, other->word[SAMESUM_WORD_TERMS]) : null_accumulator();
     if (!status)
-        accumulator_merge(sum, other);
+        samesum_fixed_merge(sum, other);
     return status;
 }
 
@@ -61,33 +62,33 @@ static uint64_t rounded_bits(const samesum_accumulator *sum, samesum_type type, 
     if (sum)
         return accumulator_round(sum, (struct finish){type, root});
     null_accumulator();
-    return format_nan(format_of(type));
+    return samesum_format_nan(samesum_format_of(type));
 }
 
 double samesum_accumulator_round_double(const samesum_accumulator *sum)
 {
-    return double_of(rounded_bits(sum, SAMESUM_F64, false));
+    return samesum_double_of(rounded_bits(sum, SAMESUM_F64, false));
 }
 
 float samesum_accumulator_round_float(const samesum_accumulator *sum)
 {
-    return float_of(rounded_bits(sum, SAMESUM_F32, false));
+    return samesum_float_of(rounded_bits(sum, SAMESUM_F32, false));
 }
 
 double samesum_accumulator_sqrt_double(const samesum_accumulator *sum)
 {
-    return double_of(rounded_bits(sum, SAMESUM_F64, true));
+    return samesum_double_of(rounded_bits(sum, SAMESUM_F64, true));
 }
 
 float samesum_accumulator_sqrt_float(const samesum_accumulator *sum)
 {
-    return float_of(rounded_bits(sum, SAMESUM_F32, true));
+    return samesum_float_of(rounded_bits(sum, SAMESUM_F32, true));
 }
 
 int64_t samesum_accumulator_count(const samesum_accumulator *sum)
 {
     if (sum)
-        return sum->word[WORD_TERMS];
+        return sum->word[SAMESUM_WORD_TERMS];
     null_accumulator();
     return -1;
 }

@@ -23,7 +23,7 @@ static void reduce(struct kind kind, bool root, int64_t n, const void *x, int64_
     n = MAX(n, 0);
     if (!make_view(&views[0], "x", x, kind.type, n, incx) ||
         (last && !make_view(&views[1], "y", y, kind.type, n, incy))) {
-        store_rounded(result, kind.type, format_nan(format_of(kind.type)));
+        store_rounded(result, kind.type, samesum_format_nan(samesum_format_of(kind.type)));
         return;
     }
     struct terms terms;

@@ -9,19 +9,19 @@ static const unsigned char magic[4] = {'S', 'S', 'U', 'M'};
 
 enum {
     FORMAT = 1,
-    COUNTS = WORD_NOT_MINUS_ZERO - WORD_TERMS,
+    COUNTS = SAMESUM_WORD_NOT_MINUS_ZERO - SAMESUM_WORD_TERMS,
     COUNT_BYTES = 8,
-    DIGIT_BYTES = DIGIT_BITS / 8,
+    DIGIT_BYTES = SAMESUM_DIGIT_BITS / 8,
 
     AT_FORMAT = sizeof magic,
     AT_SIGN = AT_FORMAT + 2,
     AT_MARKS = AT_SIGN + 1,
     AT_COUNTS = AT_MARKS + 1,
     AT_DIGITS = AT_COUNTS + COUNTS * COUNT_BYTES,
-    AT_CHECKSUM = AT_DIGITS + DIGITS * DIGIT_BYTES
+    AT_CHECKSUM = AT_DIGITS + SAMESUM_DIGITS * DIGIT_BYTES
 };
 
-_Static_assert(AT_CHECKSUM + 4 == SAMESUM_PACKED_SIZE && LOWEST_BIT == -2176,
+_Static_assert(AT_CHECKSUM + 4 == SAMESUM_PACKED_SIZE && SAMESUM_LOWEST_BIT == -2176,
                "a change to the accumulator must not change format 1");
 
 static void put(unsigned char *bytes, int at, int size, int64_t value)
@@ -47,14 +47,15 @@ samesum_status samesum_accumulator_pack(const samesum_accumulator *sum, void *by
                     SAMESUM_PACKED_SIZE, size);
 
     samesum_accumulator copy = *sum;
-    struct digit_range range = {0, DIGITS};
+    struct samesum_digit_range range = {0, SAMESUM_DIGITS};
     memcpy(bytes, magic, sizeof magic);
     put(bytes, AT_FORMAT, 2, FORMAT);
-    put(bytes, AT_SIGN, 1, accumulator_take_sign(&copy, &range));
-    put(bytes, AT_MARKS, 1, !!copy.word[WORD_NOT_MINUS_ZERO] + 2 * !!copy.word[WORD_NOT_PLUS_ZERO]);
+    put(bytes, AT_SIGN, 1, samesum_fixed_take_sign(&copy, &range));
+    put(bytes, AT_MARKS, 1,
+        !!copy.word[SAMESUM_WORD_NOT_MINUS_ZERO] + 2 * !!copy.word[SAMESUM_WORD_NOT_PLUS_ZERO]);
     for (int i = 0; i < COUNTS; i++)
-        put(bytes, AT_COUNTS + i * COUNT_BYTES, COUNT_BYTES, copy.word[WORD_TERMS + i]);
-    for (int i = 0; i < DIGITS; i++)
+        put(bytes, AT_COUNTS + i * COUNT_BYTES, COUNT_BYTES, copy.word[SAMESUM_WORD_TERMS + i]);
+    for (int i = 0; i < SAMESUM_DIGITS; i++)
         put(bytes, AT_DIGITS + i * DIGIT_BYTES, DIGIT_BYTES, copy.word[i]);
     put(bytes, AT_CHECKSUM, 4, checksum(bytes, AT_CHECKSUM));
     return SAMESUM_SUCCESS;
@@ -64,15 +65,18 @@ samesum_status samesum_accumulator_pack(const samesum_accumulator *sum, void *by
    bounding the other counts and the value. */
 static bool is_consistent(const samesum_accumulator *sum, int64_t sign, int64_t marks)
 {
-    int64_t terms = sum->word[WORD_TERMS], finite = terms;
-    for (int i = WORD_NANS; i <= WORD_MINUS_INFINITIES; i++) {
+    int64_t terms = sum->word[SAMESUM_WORD_TERMS], finite = terms;
+    for (int i = SAMESUM_WORD_NANS; i <= SAMESUM_WORD_MINUS_INFINITIES; i++) {
         if (sum->word[i] < 0 || sum->word[i] > finite)
             return false;
         finite -= sum->word[i];
     }
-    _Static_assert(TERM_TOP_BIT == (DIGITS - 2) * DIGIT_BITS + LOWEST_BIT, "two digits of count");
-    uint64_t top = (uint64_t)sum->word[DIGITS - 1] << DIGIT_BITS | (uint64_t)sum->word[DIGITS - 2];
-    if (accumulator_range(sum).high > 0)
+    _Static_assert(SAMESUM_TERM_TOP_BIT ==
+                       (SAMESUM_DIGITS - 2) * SAMESUM_DIGIT_BITS + SAMESUM_LOWEST_BIT,
+                   "two digits of count");
+    uint64_t top = (uint64_t)sum->word[SAMESUM_DIGITS - 1] << SAMESUM_DIGIT_BITS |
+                   (uint64_t)sum->word[SAMESUM_DIGITS - 2];
+    if (samesum_fixed_range(sum).high > 0)
         return sign <= 1 && marks == 3 && top < (uint64_t)finite;
     return sign == 0 && (finite < terms ? marks == 3 : marks <= 3 && !marks == !terms);
 }
@@ -97,16 +101,16 @@ samesum_status samesum_accumulator_unpack(samesum_accumulator *sum, const void *
     samesum_accumulator read = {{0}};
     int64_t sign = get(bytes, AT_SIGN, 1), marks = get(bytes, AT_MARKS, 1);
     for (int i = 0; i < COUNTS; i++)
-        read.word[WORD_TERMS + i] = get(bytes, AT_COUNTS + i * COUNT_BYTES, COUNT_BYTES);
-    for (int i = 0; i < DIGITS; i++)
+        read.word[SAMESUM_WORD_TERMS + i] = get(bytes, AT_COUNTS + i * COUNT_BYTES, COUNT_BYTES);
+    for (int i = 0; i < SAMESUM_DIGITS; i++)
         read.word[i] = get(bytes, AT_DIGITS + i * DIGIT_BYTES, DIGIT_BYTES);
     if (!is_consistent(&read, sign, marks))
         return FAIL(SAMESUM_ERROR_DAMAGED, "the packed accumulator contradicts its own counts");
 
-    for (int i = 0; sign && i < DIGITS; i++)
+    for (int i = 0; sign && i < SAMESUM_DIGITS; i++)
         read.word[i] = -read.word[i];
-    read.word[WORD_NOT_MINUS_ZERO] = marks & 1;
-    read.word[WORD_NOT_PLUS_ZERO] = marks >> 1;
+    read.word[SAMESUM_WORD_NOT_MINUS_ZERO] = marks & 1;
+    read.word[SAMESUM_WORD_NOT_PLUS_ZERO] = marks >> 1;
     *sum = read;
     return SAMESUM_SUCCESS;
 }

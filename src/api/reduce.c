@@ -140,7 +140,8 @@ static samesum_status run(const samesum_context *context, const struct reduction
     samesum_status status = isa ? SAMESUM_SUCCESS : check_default_isa(&isa);
     if (status)
         return status;
-    if (reduction->start && !counts_fit(reduction->start->word[WORD_TERMS], reduction->terms.count))
+    if (reduction->start &&
+        !counts_fit(reduction->start->word[SAMESUM_WORD_TERMS], reduction->terms.count))
         return FAIL(SAMESUM_ERROR_OVERFLOW, TOO_MANY_TERMS);
     cpu_reduce(isa, &reduction->terms, reduction->start, reduction->finish, reduction->result);
     return SAMESUM_SUCCESS;

@@ -16,7 +16,7 @@ enum {
     /* A window opens this many binades above the largest term seen, so that it seldom moves. */
     WINDOW_SLACK = 2,
     /* Terms from 2^LEVEL_MAX_TERM up take the integer path. */
-    LEVEL_MAX_TERM = DOUBLE_MAX_EXPONENT - 1 - (WINDOW_SLACK + LEVEL_MAX_DEPTH + 1)
+    LEVEL_MAX_TERM = SAMESUM_DOUBLE_MAX_EXPONENT - 1 - (WINDOW_SLACK + LEVEL_MAX_DEPTH + 1)
 };
 
 /* A stack of levels for terms of magnitude at most 2^top, each taking at most 2^depth values. */
@@ -33,19 +33,20 @@ ALWAYS_INLINE int window_top_for(double largest)
 /* The bound on what reaches a level, as an exponent: half a unit of the level above. */
 ALWAYS_INLINE int level_top(struct window window, int level)
 {
-    return window.top - level * (DOUBLE_FRACTION_BITS - window.depth);
+    return window.top - level * (SAMESUM_DOUBLE_FRACTION_BITS - window.depth);
 }
 
 /* The exponent of a level's unit. At the bottom of the range, a level leaves nothing over. */
 ALWAYS_INLINE int level_unit(struct window window, int level)
 {
-    return MAX(level_top(window, level + 1) + 1, DOUBLE_LOWEST_BIT);
+    return MAX(level_top(window, level + 1) + 1, SAMESUM_DOUBLE_LOWEST_BIT);
 }
 
 ALWAYS_INLINE double level_anchor(struct window window, int level)
 {
-    double binade = power_of_two(level_unit(window, level) + DOUBLE_FRACTION_BITS);
-    return double_of(bits_of(binade) | UINT64_C(1) << (DOUBLE_FRACTION_BITS - 1));
+    double binade = power_of_two(level_unit(window, level) + SAMESUM_DOUBLE_FRACTION_BITS);
+    return samesum_double_of(samesum_bits_of(binade) | UINT64_C(1)
+                                                           << (SAMESUM_DOUBLE_FRACTION_BITS - 1));
 }
 
 /* Add x to a level, and return exactly what the level did not take. */
@@ -69,13 +70,13 @@ ALWAYS_INLINE double level_add_fused(double *level, struct term term, double *ta
 /* What a level has taken, in units: at most 2^51 in magnitude, modulo 2^64. */
 ALWAYS_INLINE uint64_t level_units(double level, double anchor)
 {
-    return bits_of(level) - bits_of(anchor);
+    return samesum_bits_of(level) - samesum_bits_of(anchor);
 }
 
 /* Whether any of the doubles whose bits were ORed together was not a zero. */
 ALWAYS_INLINE bool any_nonzero(uint64_t ored_bits)
 {
-    return (ored_bits & ~DOUBLE_SIGN) != 0;
+    return (ored_bits & ~SAMESUM_DOUBLE_SIGN) != 0;
 }
 
 #endif

@@ -80,7 +80,8 @@ ALWAYS_INLINE double term_low(struct term term)
 /* Whether a wide term may have bits below the smallest subnormal: it has up to twice a double's. */
 ALWAYS_INLINE bool term_is_tiny(struct term term)
 {
-    bool small = magnitude_of(term_high(term)) < power_of_two(DOUBLE_LOWEST_BIT + 2 * DBL_MANT_DIG);
+    bool small =
+        magnitude_of(term_high(term)) < power_of_two(SAMESUM_DOUBLE_LOWEST_BIT + 2 * DBL_MANT_DIG);
     return small & (term.a != 0) & (term.b != 0);
 }
 

@@ -28,8 +28,8 @@ static bool fits_window(const struct sweep *sweep)
 static void add_units(samesum_accumulator *sum, const struct sweep *sweep)
 {
     for (int level = 0; level < SWEEP_LEVELS; level++)
-        accumulator_add_integer(sum, sweep->units[level], level_unit(sweep->window, level),
-                                PRIVATE);
+        samesum_fixed_add_integer(sum, sweep->units[level], level_unit(sweep->window, level),
+                                  SAMESUM_PRIVATE);
 }
 
 /* Add what a sweep left in `rest`, by sweeping that until nothing is left. */
@@ -92,7 +92,7 @@ ALWAYS_INLINE void add_exactly(struct partial *partial, struct kind kind, struct
     if (outcome == OUT_OF_RANGE) {
         cpu_kernel_reference(partial, kind, block.x, block.y, block.n);
     } else if (outcome == ADDED) {
-        accumulator_mark_nonzero(&partial->sum, PRIVATE);
+        samesum_fixed_mark_nonzero(&partial->sum, SAMESUM_PRIVATE);
         partial->started = true;
     } else if (!partial->started) {
         mark_zeros(&partial->sum, kind, block);

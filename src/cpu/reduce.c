@@ -56,7 +56,7 @@ static void add_range(struct pass pass, struct partial *partial, int64_t first, 
 
 static void merge_partial(struct partial *total, const struct partial *part)
 {
-    accumulator_merge(&total->sum, &part->sum);
+    samesum_fixed_merge(&total->sum, &part->sum);
     if (part->error.count == 0)
         return;
     if (total->error.count == 0 || part->error.exponent > total->error.exponent)
@@ -100,7 +100,7 @@ static void add_terms(struct pass pass, const samesum_accumulator *start, bool m
         add_in_parallel(pass, total, (int)threads);
     else
         add_range(pass, total, 0, count);
-    total->sum.word[WORD_TERMS] += count;
+    total->sum.word[SAMESUM_WORD_TERMS] += count;
 }
 
 /* Rounding and the square root are monotonic: if both ends of the interval give the same bits, so
@@ -108,11 +108,11 @@ static void add_terms(struct pass pass, const samesum_accumulator *start, bool m
 static bool round_if_certain(struct partial *total, struct finish finish, uint64_t *bits)
 {
     struct error_bound error = total->error;
-    accumulator_add_integer(&total->sum, -error.count, error.exponent, PRIVATE);
+    samesum_fixed_add_integer(&total->sum, -error.count, error.exponent, SAMESUM_PRIVATE);
     *bits = accumulator_round(&total->sum, finish);
     if (error.count == 0)
         return true;
-    accumulator_add_integer(&total->sum, error.count, error.exponent + 1, PRIVATE);
+    samesum_fixed_add_integer(&total->sum, error.count, error.exponent + 1, SAMESUM_PRIVATE);
     return *bits == accumulator_round(&total->sum, finish);
 }
 

@@ -6,6 +6,6 @@ void cpu_kernel_reference(struct partial *partial, struct kind kind, const void 
 {
     for (int64_t i = 0; i < n; i++) {
         struct term term = term_load(kind, x, y, i);
-        accumulator_add_product(&partial->sum, term.a, term.b, PRIVATE);
+        samesum_fixed_add_product(&partial->sum, term.a, term.b, SAMESUM_PRIVATE);
     }
 }

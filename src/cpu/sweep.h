@@ -23,7 +23,8 @@ enum {
 };
 
 _Static_assert((int)DEPTH <= (int)LEVEL_MAX_DEPTH, "the top anchor must be finite");
-_Static_assert(LANES < 1 << (64 - DOUBLE_FRACTION_BITS), "the lanes' units must add in 64 bits");
+_Static_assert(LANES < 1 << (64 - SAMESUM_DOUBLE_FRACTION_BITS),
+               "the lanes' units must add in 64 bits");
 
 /* At most BLOCK elements, a multiple of LANES. */
 struct block {
@@ -85,7 +86,7 @@ ALWAYS_INLINE struct sweep sweep_block(struct kind kind, struct block block, int
                     lower[lane] += level_add_fused(&upper[lane], term, &seen);
                 } else {
                     double over = level_add(&lower[lane], level_add(&upper[lane], seen));
-                    left[slot] |= bits_of(over);
+                    left[slot] |= samesum_bits_of(over);
                     if (keep)
                         rest[at] = over;
                 }
@@ -110,7 +111,7 @@ ALWAYS_INLINE struct sweep sweep_block(struct kind kind, struct block block, int
     }
     return (struct sweep){window,
                           {(int64_t)upper_units, (int64_t)lower_units},
-                          lost ? double_of(DOUBLE_INFINITY) : most,
+                          lost ? samesum_double_of(SAMESUM_DOUBLE_INFINITY) : most,
                           kind_is_wide(kind) || any_nonzero(any_left)};
 }
 
@@ -131,14 +132,14 @@ ALWAYS_INLINE bool split_block(struct kind kind, struct block block, double *hig
 /* Mark the signs of a block whose terms are all zeros. */
 ALWAYS_INLINE void mark_zeros(samesum_accumulator *sum, struct kind kind, struct block block)
 {
-    uint64_t some = 0, all = DOUBLE_SIGN;
+    uint64_t some = 0, all = SAMESUM_DOUBLE_SIGN;
 #pragma omp simd reduction(| : some) reduction(& : all)
     for (int i = 0; i < block.n; i++) {
-        uint64_t bits = bits_of(term_high(term_load(kind, block.x, block.y, i)));
+        uint64_t bits = samesum_bits_of(term_high(term_load(kind, block.x, block.y, i)));
         some |= bits;
         all &= bits;
     }
-    accumulator_mark_zeros(sum, some, all, PRIVATE);
+    samesum_fixed_mark_zeros(sum, some, all, SAMESUM_PRIVATE);
 }
 
 #endif

@@ -118,7 +118,7 @@ static void check_case(int number)
     team = (samesum_accumulator){{0}};
     for (subgroup = 0; subgroup < subgroups; subgroup++)
         run_subgroup();
-    team.word[WORD_TERMS] = rows * length;
+    team.word[SAMESUM_WORD_TERMS] = rows * length;
 
     samesum_accumulator wanted = {{0}};
     for (int64_t i = 0; i < rows * length; i++) {

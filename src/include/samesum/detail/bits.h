@@ -1,0 +1,75 @@
+/* The compiler vocabulary of the inline headers, and the bits of floating-point numbers.
+   No part of the interface: any release may change it. */
+#ifndef SAMESUM_DETAIL_BITS_H
+#define SAMESUM_DETAIL_BITS_H
+
+#include <float.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#if !defined(__GNUC__) || !defined(__SIZEOF_INT128__)
+#error "samesum's inline headers need GCC or Clang, on a 64-bit target"
+#endif
+
+/* For functions that constant arguments specialise, and those whose arrays must be registers. */
+#define SAMESUM_INLINE static inline __attribute__((always_inline))
+#define SAMESUM_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define SAMESUM_LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define SAMESUM_GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+#ifdef __cplusplus
+#define SAMESUM_STATIC_ASSERT static_assert
+#else
+#define SAMESUM_STATIC_ASSERT _Static_assert
+#endif
+
+__extension__ typedef unsigned __int128 samesum_uint128;
+
+enum {
+    SAMESUM_DOUBLE_FRACTION_BITS = DBL_MANT_DIG - 1,
+    SAMESUM_DOUBLE_MIN_EXPONENT = DBL_MIN_EXP - 1, /* of a normal number's leading bit */
+    SAMESUM_DOUBLE_MAX_EXPONENT = DBL_MAX_EXP - 1,
+    SAMESUM_DOUBLE_LOWEST_BIT = SAMESUM_DOUBLE_MIN_EXPONENT - SAMESUM_DOUBLE_FRACTION_BITS
+};
+
+#define SAMESUM_DOUBLE_SIGN (UINT64_C(1) << 63)
+#define SAMESUM_DOUBLE_INFINITY (UINT64_C(0x7ff) << SAMESUM_DOUBLE_FRACTION_BITS)
+
+union samesum_double_bits {
+    double value;
+    uint64_t bits;
+};
+
+union samesum_float_bits {
+    float value;
+    uint32_t bits;
+};
+
+SAMESUM_INLINE uint64_t samesum_bits_of(double x)
+{
+    union samesum_double_bits pun;
+    pun.value = x;
+    return pun.bits;
+}
+
+SAMESUM_INLINE double samesum_double_of(uint64_t bits)
+{
+    union samesum_double_bits pun;
+    pun.bits = bits;
+    return pun.value;
+}
+
+SAMESUM_INLINE float samesum_float_of(uint64_t bits)
+{
+    union samesum_float_bits pun;
+    pun.bits = (uint32_t)bits;
+    return pun.value;
+}
+
+/* x must not be zero. */
+SAMESUM_INLINE int samesum_leading_zeros(uint32_t x)
+{
+    return __builtin_clz(x);
+}
+
+#endif
