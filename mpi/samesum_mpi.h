@@ -44,30 +44,94 @@ SAMESUM_API int samesum_mpi_sdot(int64_t n, const float *x, int64_t incx, const 
 SAMESUM_API int samesum_mpi_context_create(samesum_context **context, const char *device,
                                            MPI_Comm comm);
 
-/* samesum_reduce over the terms of every rank, in one collective. All ranks give the same `op`;
-   contexts, types, shapes and memory may differ. Each rank's start value counts among that rank's
-   terms, so a total that all ranks hold is to be given on one of them only. */
+/* samesum_reduce over the elements of every rank, for any operation but a complex product. Ranks
+   give the same operation, ddof and NaN rule, and results of the same type and shape. Contexts,
+   memory, the types of x and y and the extents of the reduced axes may differ.
+
+   - Result i takes the elements that it would take on each rank, so group g is the union of every
+     rank's group g. Runs of keys are those of the ranks' sequences joined in rank order.
+   - Indices also count along the joined sequences, unless some rank gives a first_index other than
+     0, or an index_stride: then each rank's options place its own elements.
+   - Each rank's start counts among that rank's terms: give a shared total on one rank only.
+   - An x of type ACCUMULATOR or PARTIAL holds what local calls have left, one for each result. It
+     may be the result itself. `op` is the one that made it, where only NRM2 changes how an
+     accumulator is finished. Of the options only `index` applies, and gives the partials' own. */
 SAMESUM_API int samesum_mpi_reduce_global(samesum_context *context, samesum_op op,
                                           const samesum_view *x, const samesum_view *y,
                                           const samesum_view *result,
                                           const samesum_options *options, MPI_Comm comm);
 
+/* The same, stored on `root` alone. Other ranks' outputs give type and shape, and need no data. */
+SAMESUM_API int samesum_mpi_reduce_to_root(samesum_context *context, samesum_op op,
+                                           const samesum_view *x, const samesum_view *y,
+                                           const samesum_view *result,
+                                           const samesum_options *options, int root, MPI_Comm comm);
+
+/* samesum_scan of the ranks' sequences joined in rank order; each rank gets the prefixes that end
+   at its own elements. With one element on each rank this is MPI_Scan, or with SAMESUM_EXCLUSIVE
+   MPI_Exscan. Indices and starts are as above, and there is no grouping. */
+SAMESUM_API int samesum_mpi_scan(samesum_context *context, samesum_op op, const samesum_view *x,
+                                 const samesum_view *y, const samesum_view *result,
+                                 const samesum_options *options, MPI_Comm comm);
+
+/* ---- Many reductions in one collective ------------------------------------------------------ */
+
+/* The arguments of one samesum_mpi_reduce_global, with any grouping but BY_KEYS. */
+typedef struct samesum_mpi_reduction {
+    size_t size; /* sizeof(samesum_mpi_reduction) */
+    samesum_op op;
+    const samesum_view *x, *y, *result;
+    const samesum_options *options;
+} samesum_mpi_reduction;
+
+/* The count, the operations and the results' types and shapes set the size of the message. So, like
+   the count in any MPI collective, they must be the same on all ranks, and cannot be checked. */
+SAMESUM_API int samesum_mpi_reduce_many(samesum_context *context, int count,
+                                        const samesum_mpi_reduction *reductions, MPI_Comm comm);
+
+typedef struct samesum_mpi_request samesum_mpi_request;
+
+/* The same, around one MPI_Iallreduce. On return the inputs have been read, and only the context
+   and the memory of the outputs must last. Failures on any rank are returned on completion. */
+SAMESUM_API int samesum_mpi_reduce_begin(samesum_context *context, int count,
+                                         const samesum_mpi_reduction *reductions, MPI_Comm comm,
+                                         samesum_mpi_request **request);
+
+/* Completing a request stores the results, returns the status and sets *request to null. A null
+   *request is already complete. Test does not block, and sets *done to 0 or 1. Neither starts any
+   communication, so ranks may complete their requests in any order. */
+SAMESUM_API int samesum_mpi_request_wait(samesum_mpi_request **request);
+SAMESUM_API int samesum_mpi_request_test(samesum_mpi_request **request, int *done);
+
 /* ---- Working with MPI directly -------------------------------------------------------------- */
 
-/* MPI_Allreduce on host buffers, MPI_IN_PLACE included; as there, all ranks must give the same
-   count, type and op. On 32- and 64-bit floating types MPI_SUM, complex too, is exactly rounded,
-   and MPI_MIN and MPI_MAX are IEEE 754 minimum and maximum.
+/* MPI_Allreduce and MPI_Reduce on host buffers, MPI_IN_PLACE included; as there, all ranks must
+   give the same count, type, op and root. On 32- and 64-bit floating types MPI_SUM, complex too,
+   and real MPI_PROD are exactly rounded, and MPI_MIN, MPI_MAX, MPI_MINLOC and MPI_MAXLOC follow
+   IEEE 754 minimum and maximum.
 
-   All else goes to MPI unchanged. That is exact for integers, but MPI_PROD, MPI_MINLOC and
-   MPI_MAXLOC on floating types, and types of other widths, may depend on the order of the ranks. */
+   All else goes to MPI unchanged. That is exact for integers, but a complex product, and floating
+   types of other widths, may depend on the order of the ranks. */
 SAMESUM_API int samesum_mpi_allreduce(const void *send, void *recv, int count, MPI_Datatype type,
                                       MPI_Op op, MPI_Comm comm);
+SAMESUM_API int samesum_mpi_reduce(const void *send, void *recv, int count, MPI_Datatype type,
+                                   MPI_Op op, int root, MPI_Comm comm);
 
 /* The datatype of one samesum_accumulator, and the commutative op that merges them, for any MPI
    reduction. They belong to the library, which frees them in MPI_Finalize. An op cannot return a
    status, so a merge of more than 2^63 - 1 terms gives NaN with a count of INT64_MAX. */
 SAMESUM_API int samesum_mpi_accumulator_type(MPI_Datatype *type);
 SAMESUM_API int samesum_mpi_accumulator_op(MPI_Op *op);
+
+/* An accumulator as SAMESUM_MPI_DIGITS integers for the built-in MPI_SUM on MPI_INT64_T: the
+   elementwise sum of up to 2^30 such arrays is that of the merged accumulators. These convert
+   `count` accumulators in host memory, and do not communicate. */
+#define SAMESUM_MPI_DIGITS 144
+
+SAMESUM_API int samesum_mpi_to_digits(int64_t count, const samesum_accumulator *sums,
+                                      int64_t *digits);
+SAMESUM_API int samesum_mpi_from_digits(int64_t count, const int64_t *digits,
+                                        samesum_accumulator *sums);
 
 #ifdef __cplusplus
 }
