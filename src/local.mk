@@ -6,7 +6,7 @@ include src/include/samesum/local.mk
 
 libsamesum_la_SOURCES = \
     src/core/accumulator.h src/core/builtins.h src/core/environment.h src/core/gather.c \
-    src/core/layout.h src/core/level.h src/core/map.h src/core/round.h \
+    src/core/layout.h src/core/level.h src/core/map.h src/core/pair.h src/core/round.h \
     src/cpu/cpu.h src/cpu/isa.c src/cpu/kernel.h src/cpu/reduce.c src/cpu/sweep.h \
     src/base/checksum.h src/base/error.c src/base/error.h src/base/timing.h \
     src/api/accumulator.c src/api/context.c src/api/context.h src/api/one_line.c src/api/pack.c \

@@ -1,0 +1,89 @@
+/* Pairs: a sum in two doubles, which knows what it has lost.
+
+   It costs a dozen additions a term and needs no window, so it suits many short sums and every
+   prefix of a long one. Ordinary data loses nothing, and then even a tie rounds with certainty.
+   Overflow and special values make the rounding uncertain, and the caller takes an exact path.
+
+   All of it needs round-to-nearest, subnormals and no contraction, and is free of branches. */
+#ifndef CORE_PAIR_H
+#define CORE_PAIR_H
+
+#include "core/map.h"
+
+/* The sum is high - excess, give or take twice `lost`: that is itself a rounded sum, of fewer than
+   2^52 values. Subtracting the low part, which is never -0, keeps the sign of a zero. */
+struct pair {
+    double high, excess, lost;
+};
+
+/* The identity. It rounds to -0, so a caller must treat an empty sum by itself. */
+#define PAIR_EMPTY ((struct pair){-0.0, 0, 0})
+
+/* Add x to *sum, and return exactly by how much that is too large (Knuth's two-sum). */
+ALWAYS_INLINE double add_with_excess(double *sum, double x)
+{
+    double before = *sum;
+    *sum = before + x;
+    double taken = *sum - before;
+    return ((*sum - taken) - before) + (taken - x);
+}
+
+ALWAYS_INLINE void pair_add_excess(struct pair *pair, double excess)
+{
+    pair->lost += magnitude_of(add_with_excess(&pair->excess, excess));
+}
+
+ALWAYS_INLINE void pair_add(struct pair *pair, double x)
+{
+    pair_add_excess(pair, add_with_excess(&pair->high, x));
+}
+
+ALWAYS_INLINE void pair_add_product(struct pair *pair, double x, double y)
+{
+    struct term term = {x, y};
+    pair_add(pair, term_high(term));
+    pair_add_excess(pair, -term_low(term));
+    pair->lost += term_is_tiny(term) ? DBL_MIN : 0;
+}
+
+ALWAYS_INLINE void pair_merge(struct pair *pair, struct pair other)
+{
+    pair_add(pair, other.high);
+    pair_add_excess(pair, other.excess);
+    pair->lost += other.lost;
+}
+
+/* The pair over a count of 1 to 2^53. Both remainders are exact unless they underflow. */
+ALWAYS_INLINE struct pair pair_divided(struct pair pair, double count)
+{
+    double high = pair.high / count;
+    pair_add_excess(&pair, fused_multiply_add(high, count, -pair.high));
+    double excess = pair.excess / count;
+    double lost = pair.lost + magnitude_of(fused_multiply_add(excess, count, -pair.excess));
+    bool tiny = term_is_tiny((struct term){magnitude_of(pair.high), 1 / count}) |
+                term_is_tiny((struct term){magnitude_of(pair.excess), 1 / count});
+    return (struct pair){high, excess + 0.0, lost / count + (tiny | (lost != 0) ? DBL_MIN : 0)};
+}
+
+/* high - excess as a float, by way of a double that is rounded to odd. */
+ALWAYS_INLINE float difference_as_float(double high, double excess)
+{
+    double over = add_with_excess(&high, -excess);
+    uint64_t inexact = over != 0,
+             too_far = inexact & ~(samesum_bits_of(over) ^ samesum_bits_of(high)) >> 63;
+    return (float)samesum_double_of((samesum_bits_of(high) - too_far) | inexact);
+}
+
+/* The sum rounded to SAMESUM_F32 or SAMESUM_F64, or NaN if that is not certain. The margin also
+   covers its own rounding into the excess. */
+ALWAYS_INLINE double pair_round(struct pair pair, samesum_type type)
+{
+    double margin =
+        pair.lost == 0 ? 0 : 3 * pair.lost + 2 * DBL_EPSILON * magnitude_of(pair.excess);
+    double most = pair.excess + margin, least = pair.excess - margin;
+    double lower = type == SAMESUM_F32 ? difference_as_float(pair.high, most) : pair.high - most;
+    double upper = type == SAMESUM_F32 ? difference_as_float(pair.high, least) : pair.high - least;
+    return samesum_bits_of(lower) == samesum_bits_of(upper) ? lower : __builtin_nan("");
+}
+
+#endif
