@@ -76,6 +76,7 @@ include examples/local.mk
 include tests/local.mk
 include tests/device.mk
 include tests/bench/local.mk
+include tests/bench/array.mk
 include tests/bench/gpu.mk
 include tests/build/local.mk
 include tests/without-gpu/local.mk

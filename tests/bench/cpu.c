@@ -1,6 +1,6 @@
 /* Times samesum on the CPU, interleaved with OpenBLAS and a plain OpenMP reduction. */
-#include "base/timing.h"
 #include "cpu_data.h"
+#include "cpu_harness.h"
 #include "cpu_plain.h"
 
 #include <cblas.h>
@@ -21,8 +21,8 @@ static const char usage[] =
     "The first five each choose one case. --core forces OpenBLAS's kernels, as SAMESUM_ISA does\n"
     "samesum's. --seconds is the time to spend on a row (0.3).\n";
 
-enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 201, IN_CACHE = 1 << 15, FROM_MEMORY = 1 << 25 };
-enum { SAMPLE_ELEMENTS = 1 << 20, CALL_ELEMENTS = 128, PAGE = 4096 };
+enum { IN_CACHE = 1 << 15, FROM_MEMORY = 1 << 25 };
+enum { SAMPLE_ELEMENTS = 1 << 20, CALL_ELEMENTS = 128 };
 
 /* Two thread pools share the cores. Each is told to stop spinning within a millisecond, and has
    this long to do so before the other is timed. */
@@ -53,12 +53,6 @@ struct job {
     int64_t n;
     const void *x, *y;
 };
-
-_Noreturn static void die(const char *message)
-{
-    fprintf(stderr, "%s\n", message);
-    exit(EXIT_FAILURE);
-}
 
 static double by_one_line(const struct job *job)
 {
@@ -133,13 +127,6 @@ static void check(const struct job *job, double exact)
         die("the plain reduction's result is far from the exact one");
 }
 
-static double seconds_on(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 /* Without sleeping, which would let the core slow down. */
 static void settle(void)
 {
@@ -149,8 +136,9 @@ static void settle(void)
 }
 
 /* The seconds of one call. An untimed call first wakes the contender's threads. */
-static double sample(int contender, const struct job *job, int threads)
+static double sample(int contender, const void *of_job, int threads)
 {
+    const struct job *job = of_job;
     int64_t calls = 1 + SAMPLE_ELEMENTS / (job->n + CALL_ELEMENTS);
     if (threads > 1)
         settle();
@@ -178,17 +166,8 @@ static bool blas_uses_threads(const struct job *job)
 
 static void time_row(const struct job *job, const char *data, int threads)
 {
-    double seconds[CONTENDERS][MOST_ROUNDS], median[CONTENDERS];
-    double end = seconds_on(CLOCK_MONOTONIC) + chosen.seconds;
-    int rounds = 0;
-    for (; rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && seconds_on(CLOCK_MONOTONIC) < end);
-         rounds++)
-        for (int turn = 0; turn < CONTENDERS; turn++) {
-            int who = (turn + rounds) % CONTENDERS;
-            seconds[who][rounds] = sample(who, job, threads);
-        }
-    for (int who = 0; who < CONTENDERS; who++)
-        median[who] = timing_median(seconds[who], rounds);
+    double median[CONTENDERS];
+    take_turns(sample, job, threads, CONTENDERS, chosen.seconds, median);
 
     bool narrow = job->type == SAMESUM_F32;
     int64_t bytes = job->n * (narrow ? 4 : 8) * (job->pairing->op == SAMESUM_DOT ? 2 : 1);
@@ -199,11 +178,6 @@ static void time_row(const struct job *job, const char *data, int threads)
            median[ONE_LINE] / median[BLAS], median[ACCUMULATOR] / median[BLAS],
            median[ONE_LINE] / median[PLAIN]);
     fflush(stdout);
-}
-
-static bool matches(const char *filter, const char *name)
-{
-    return !filter || strcmp(filter, name) == 0;
 }
 
 /* Unless it is asked for more, the run takes the special data only for the main cases, on one
@@ -232,18 +206,6 @@ static int run_data(samesum_context *reference, int kind, samesum_type type, int
     return rows;
 }
 
-static int64_t parse_count(const char *text, int64_t most)
-{
-    char *end;
-    bool power = strncmp(text, "2^", 2) == 0;
-    int64_t count = strtoll(power ? text + 2 : text, &end, 10);
-    if (power)
-        count = count >= 0 && count < 63 ? INT64_C(1) << count : 0;
-    if (*end || count < 1 || count > most)
-        die(usage);
-    return count;
-}
-
 static void parse_options(int argc, char **argv)
 {
     for (int i = 1; i < argc; i += 2) {
@@ -259,9 +221,9 @@ static void parse_options(int argc, char **argv)
         else if (strcmp(name, "--core") == 0)
             chosen.core = value;
         else if (strcmp(name, "--size") == 0)
-            chosen.size = parse_count(value, INT32_MAX);
+            chosen.size = parse_count(value, INT32_MAX, usage);
         else if (strcmp(name, "--threads") == 0)
-            chosen.threads = parse_count(value, 1024);
+            chosen.threads = parse_count(value, 1024, usage);
         else if (strcmp(name, "--seconds") != 0 || !((chosen.seconds = strtod(value, NULL)) > 0))
             die(usage);
     }
@@ -303,12 +265,9 @@ int main(int argc, char **argv)
     restart_with_settings(argv);
 
     const int64_t sizes[] = {16, 1000, IN_CACHE, 1 << 20, FROM_MEMORY};
-    size_t bytes =
-        ((size_t)(chosen.size ? chosen.size : FROM_MEMORY) * sizeof(double) / PAGE + 1) * PAGE;
-    void *x = aligned_alloc(PAGE, bytes), *y = aligned_alloc(PAGE, bytes);
+    size_t bytes = (size_t)(chosen.size ? chosen.size : FROM_MEMORY) * sizeof(double);
+    void *x = allocate_pages(bytes), *y = allocate_pages(bytes);
     samesum_context *reference;
-    if (!x || !y)
-        die("no memory for the arrays");
     if (samesum_context_create(&reference, "cpu") ||
         samesum_context_set_isa(reference, "reference"))
         die(samesum_last_error());

@@ -1,14 +1,10 @@
 /* The ordinary reduction that samesum replaces. */
 #include "cpu_plain.h"
 
+#include "cpu_harness.h"
+
 #include <omp.h>
 #include <tgmath.h>
-
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define BEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define BEST_VECTORS
-#endif
 
 /* Below this, a second thread costs more than it saves. */
 enum { LEAST_THREADED = 1 << 14 };

@@ -1,0 +1,63 @@
+/* What the CPU benchmarks share: contenders that take turns, and the reading of options. */
+#include "cpu_harness.h"
+
+#include "base/timing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 201, PAGE = 4096 };
+
+void die(const char *message)
+{
+    fprintf(stderr, "%s\n", message);
+    exit(EXIT_FAILURE);
+}
+
+void *allocate_pages(size_t bytes)
+{
+    void *pages = aligned_alloc(PAGE, (bytes / PAGE + 1) * PAGE);
+    if (!pages)
+        die("no memory for the arrays");
+    return pages;
+}
+
+double seconds_on(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+void take_turns(sampler *sample, const void *job, int threads, int contenders, double seconds,
+                double *median)
+{
+    double times[MOST_CONTENDERS][MOST_ROUNDS], end = seconds_on(CLOCK_MONOTONIC) + seconds;
+    int rounds = 0;
+    for (; rounds < LEAST_ROUNDS || (rounds < MOST_ROUNDS && seconds_on(CLOCK_MONOTONIC) < end);
+         rounds++)
+        for (int turn = 0; turn < contenders; turn++) {
+            int who = (turn + rounds) % contenders;
+            times[who][rounds] = sample(who, job, threads);
+        }
+    for (int who = 0; who < contenders; who++)
+        median[who] = timing_median(times[who], rounds);
+}
+
+bool matches(const char *filter, const char *name)
+{
+    return !filter || strcmp(filter, name) == 0;
+}
+
+int64_t parse_count(const char *text, int64_t most, const char *usage)
+{
+    char *end;
+    bool power = strncmp(text, "2^", 2) == 0;
+    int64_t count = strtoll(power ? text + 2 : text, &end, 10);
+    if (power)
+        count = count >= 0 && count < 63 ? INT64_C(1) << count : 0;
+    if (*end || count < 1 || count > most)
+        die(usage);
+    return count;
+}
