@@ -12,6 +12,7 @@
 # Programs: MPIEXEC, NVCC
 # Lists of our own:
 #   BENCHMARKS                       phony targets for `make bench`
+#   INSTALLED_TESTS                  scripts for `make installcheck`, which are also distributed
 #   KIT_TESTS KIT_BENCHMARKS         programs for `make node-kit`
 
 ACLOCAL_AMFLAGS = -I m4
@@ -42,6 +43,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 DISTCLEANFILES = config.summary
 EXTRA_DIST = LICENSE docs quickstart.sh
 EXTRA_PROGRAMS =
+INSTALLED_TESTS =
 KIT_BENCHMARKS =
 KIT_TESTS =
 TESTS =
@@ -81,3 +83,4 @@ include tests/bench/gpu.mk
 include tests/build/local.mk
 include tests/without-gpu/local.mk
 include kit/local.mk
+include packaging/local.mk

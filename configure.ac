@@ -18,7 +18,7 @@ SAMESUM_FIND_CC
 AC_PROG_CC
 AC_PROG_AWK
 AC_SYS_LARGEFILE
-LT_INIT([disable-static])
+LT_INIT([disable-static pic-only])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
@@ -33,6 +33,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 SAMESUM_CHECK_OFFLOAD
 SAMESUM_CHECK_NVCC
 SAMESUM_CHECK_MPI
+SAMESUM_CHECK_LINKING
 SAMESUM_CHECK_PACKAGE([NETCDF], [netcdf], [netcdf.h], [nc_inq_libvers], [libnetcdf-dev],
   [NetCDF input to the command])
 SAMESUM_CHECK_PACKAGE([MPFR], [mpfr], [mpfr.h], [mpfr_get_version], [libmpfr-dev],
@@ -41,6 +42,8 @@ SAMESUM_CHECK_PACKAGE([OPENBLAS], [openblas], [cblas.h], [openblas_get_corename]
   [libopenblas-dev], [the CPU benchmark against OpenBLAS])
 
 AC_CONFIG_FILES([Makefile samesum.pc:src/samesum.pc.in samesum-mpi.pc:mpi/samesum-mpi.pc.in])
+AC_CONFIG_FILES([packaging/modulefile packaging/samesum-config.cmake
+  packaging/samesum-config-version.cmake])
 AC_OUTPUT
 
 cat >config.summary <<END

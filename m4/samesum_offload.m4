@@ -3,7 +3,8 @@
 
 # SAMESUM_CHECK_OFFLOAD
 # Handle --with-offload, and set SAMESUM_IMAGES, OFFLOAD_CFLAGS, OFFLOAD_LDFLAGS,
-# OFFLOAD_RUNTIME_LIBS, HAVE_OFFLOAD, HAVE_OFFLOAD_{HOST,NVIDIA,AMD} and summary_OFFLOAD.
+# OFFLOAD_RUNTIME_LIBS, OFFLOAD_USER_LIBS, OFFLOAD_PRELINK_FLAGS, HAVE_OFFLOAD,
+# HAVE_OFFLOAD_{HOST,NVIDIA,AMD} and summary_OFFLOAD.
 AC_DEFUN([SAMESUM_CHECK_OFFLOAD],
 [AC_ARG_WITH([offload],
   [AS_HELP_STRING([--with-offload=auto|no|host|ARCH,...],
@@ -25,7 +26,8 @@ AS_IF([test "$with_offload" = no], [offload_problem=--with-offload=no],
 
 AS_IF([test -z "$offload_problem"], [summary_OFFLOAD=$SAMESUM_IMAGES$offload_note],
   [summary_OFFLOAD="no ($offload_problem)"
-   SAMESUM_IMAGES= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS= OFFLOAD_RUNTIME_LIBS= OFFLOAD_USER_LIBS=])
+   SAMESUM_IMAGES= OFFLOAD_CFLAGS= OFFLOAD_LDFLAGS= OFFLOAD_RUNTIME_LIBS= OFFLOAD_USER_LIBS=
+   OFFLOAD_PRELINK_FLAGS=])
 AC_SUBST([SAMESUM_IMAGES])
 AC_SUBST([OFFLOAD_CFLAGS])
 AC_SUBST([OFFLOAD_LDFLAGS])
@@ -47,10 +49,7 @@ AC_DEFUN([_SAMESUM_OFFLOAD_COMPILER],
   [_SAMESUM_OFFLOAD_PROBLEM([$CC is not Clang 19 or later: install clang-19 and libomp-19-dev,
      and set CC=clang-19])],
   [test ! -f "$LLVM_LIBDIR/libomptarget.so"],
-  [_SAMESUM_OFFLOAD_PROBLEM([$CC has no libomptarget: install libomp-$clang_major-dev])],
-  [test "$enable_static" = yes],
-  [_SAMESUM_OFFLOAD_PROBLEM([a static library cannot hold linked device images:
-     leave out --enable-static and --disable-shared])])])
+  [_SAMESUM_OFFLOAD_PROBLEM([$CC has no libomptarget: install libomp-$clang_major-dev])])])
 
 # Turn the option into SAMESUM_IMAGES.
 AC_DEFUN([_SAMESUM_OFFLOAD_IMAGES],
@@ -101,6 +100,12 @@ done
 OFFLOAD_LDFLAGS="$OFFLOAD_LDFLAGS -Wl,-L$LLVM_LIBDIR,$offload_libs"
 OFFLOAD_RUNTIME_LIBS="$OPENMP_LDFLAGS -L$LLVM_LIBDIR -lomptarget -lomp"
 OFFLOAD_USER_LIBS="$OFFLOAD_CFLAGS $OPENMP_LDFLAGS -Wl,-L$LLVM_LIBDIR,$offload_libs" # no Libtool
+
+# For `clang -r`, where a shared library may go only to the link of the host device's image.
+OFFLOAD_PRELINK_FLAGS="$OFFLOAD_CFLAGS $link_flags -L$LLVM_LIBDIR"
+AS_IF([test "$SAMESUM_IMAGES" = host],
+  [OFFLOAD_PRELINK_FLAGS="$OFFLOAD_PRELINK_FLAGS -Xoffload-linker -lomp -Xoffload-linker -lm"],
+  [OFFLOAD_PRELINK_FLAGS="$OFFLOAD_PRELINK_FLAGS -lomptarget.devicertl"])
 
 AS_IF([test -z "$offload_problem"],
   [AC_MSG_CHECKING([whether $CC links images for $SAMESUM_IMAGES])

@@ -1,43 +1,45 @@
-#!/bin/sh
-# `make installcheck`: programs built by GCC with pkg-config's flags alone run as they are.
+# shellcheck shell=sh
+# Sourced by each test of `make installcheck`, which gives it bindir, libdir, datadir, mandir and
+# PKG_CONFIG_PATH. It works in an empty folder, with no LD_LIBRARY_PATH.
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:?}/tests/tap.sh"
 
 unset LD_LIBRARY_PATH
 cd "$tap_scratch" || exit
 
-static=
-[ -f "$(pkg-config --variable=libdir samesum)/libsamesum.so" ] || static=yes
+# The kinds of library that are installed.
+kinds=
+[ ! -f "${libdir:?}/libsamesum.so" ] || kinds=shared
+[ ! -f "$libdir/libsamesum.a" ] || kinds="${kinds:+$kinds }static"
+kind=${kinds%% *}
 
-# build PROGRAM MODULE
+# A linker takes a shared library where it finds both, so these are shown to it alone.
+mkdir archives
+find "$libdir" -maxdepth 1 -name 'libsamesum*.a' -exec ln -s {} archives \;
+
+# flags ARGUMENT...: pkg-config's, for the libraries of $kind.
+flags() {
+    if [ "$kind" = static ]; then
+        set -- --static --define-variable=libdir="$tap_scratch/archives" "$@"
+    fi
+    pkg-config --cflags --libs "$@"
+}
+
+# build PROGRAM MODULE COMPILER ARGUMENT...
 build() {
+    build_program=$1 build_module=$2
+    shift 2
     # shellcheck disable=SC2046 # a list of words
-    gcc -std=c11 -pedantic -Wall -Wextra -Werror "$top_srcdir/tests/build/$1.c" -o "$1" \
-        $(pkg-config ${static:+--static} --cflags --libs "$2")
+    "$@" -Wall -Wextra -Werror -o "$build_program" $(flags "$build_module")
 }
 
-build_with_kernels() {
-    # shellcheck disable=SC2046 # lists of words
-    $(pkg-config --variable=offload_cc samesum) "$top_srcdir/tests/build/consumer-offload.c" \
-        -o consumer-offload $(pkg-config ${static:+--static} --cflags --libs samesum) \
-        $(pkg-config --variable=offload_libs samesum)
+# have PROGRAM NAME: false, with a skip called NAME, if the program is not installed.
+have() {
+    command -v "$1" >/dev/null || { tap_skip "$2" "$1 is not installed"; false; }
 }
 
-tap_matches "the command runs" "$(pkg-config --modversion samesum)" "${bindir:?}/samesum" --version
-tap_succeeds "a program builds" build consumer samesum
-tap_prints "it sums on the CPU" 42 ./consumer cpu
-if [ "$SAMESUM_IMAGES" = host ]; then
-    tap_prints "it sums on the device" 42 env OMP_TARGET_OFFLOAD=MANDATORY ./consumer gpu
-    tap_succeeds "a program with its own kernels builds" build_with_kernels
-    tap_prints "they feed a request" 42 env OMP_TARGET_OFFLOAD=MANDATORY ./consumer-offload
-else
-    tap_skip "it sums on the device" "this build is not for the host device"
-fi
-if [ -n "$MPIEXEC" ]; then
-    tap_succeeds "an MPI program builds" build consumer-mpi samesum-mpi
+# on_ranks N COMMAND...
+on_ranks() {
     # shellcheck disable=SC2086 # the launcher may have options
-    tap_prints "it sums on two ranks" 42 $MPIEXEC -n 2 ./consumer-mpi
-else
-    tap_skip "an MPI program builds and runs" "this build has no MPI"
-fi
-tap_done
+    timeout 120 $MPIEXEC -n "$@" </dev/null
+}

@@ -1,9 +1,8 @@
-# Tests of the build itself. CI also runs two slow ones, by `make check TESTS=tests/build/NAME.sh`:
-# refusals.sh and node-kit.sh.
+# Tests of the build itself, and of the installed copy. CI also runs two slow ones, by
+# `make check TESTS=tests/build/NAME.sh`: refusals.sh and node-kit.sh.
 
-EXTRA_DIST += tests/build/consumer.c tests/build/consumer-mpi.c tests/build/installed.sh \
-    tests/build/consumer-offload.c \
-    tests/build/library.sh tests/build/no-mpfr.sh tests/build/node-kit.sh tests/build/refusals.sh
+EXTRA_DIST += tests/build/library.sh tests/build/no-mpfr.sh tests/build/node-kit.sh \
+    tests/build/refusals.sh
 AM_TESTS_ENVIRONMENT += export LLVM_LIBDIR='$(LLVM_LIBDIR)';
 
 TESTS += tests/build/library.sh
@@ -11,6 +10,25 @@ if !HAVE_MPFR
 TESTS += tests/build/no-mpfr.sh
 endif
 
+INSTALLED_TESTS += tests/build/pkg-config.sh tests/build/cmake.sh tests/build/jobs.sh
+EXTRA_DIST += $(INSTALLED_TESTS) tests/build/installed.sh tests/build/CMakeLists.txt \
+    tests/build/consumer.c tests/build/consumer.cpp tests/build/consumer-mpi.c \
+    tests/build/consumer-offload.c tests/build/consumer-openmp.c
+
+# `make installcheck INSTALLED_TESTS=FILE` runs one. Each leaves FILE's name in installcheck/, as a
+# .log and a .trs.
 installcheck-local:
-	@$(AM_TESTS_ENVIRONMENT) bindir='$(bindir)' \
-	    PKG_CONFIG_PATH='$(pkgconfigdir)' $(top_srcdir)/tests/build/installed.sh
+	@$(MKDIR_P) installcheck; $(AM_TESTS_ENVIRONMENT) \
+	export bindir='$(bindir)' libdir='$(libdir)' datadir='$(datadir)' mandir='$(mandir)' \
+	    modulefilesdir='$(modulefilesdir)' \
+	    PKG_CONFIG_PATH='$(pkgconfigdir)'$${PKG_CONFIG_PATH:+:$$PKG_CONFIG_PATH}; \
+	status=0; \
+	for test in $(INSTALLED_TESTS); do \
+	    name=installcheck/`echo $$test | tr / -`; \
+	    $(LOG_DRIVER) --test-name $$test --log-file $$name.log --trs-file $$name.trs \
+	        -- $(abs_top_srcdir)/$$test || status=1; \
+	    grep -qE '^:global-test-result: (PASS|SKIP)' $$name.trs || { cat $$name.log; status=1; }; \
+	done; \
+	exit $$status
+
+CLEANFILES += installcheck/*

@@ -61,8 +61,8 @@ tap_fails "a folder that is no toolkit" 'has no bin/ptxas' \
 tap_fails "an unknown architecture" 'cannot link images for gfx123' configure --with-offload=gfx123
 tap_fails "the host device beside a GPU" 'host alone' configure --with-offload=host,sm_90
 tap_fails "offload with GCC" 'set CC=clang-19' configure --with-offload=host CC=gcc
-tap_fails "offload in a static library" 'leave out --enable-static' \
-    configure --with-offload=host --enable-static
+tap_fails "a relative folder for the modulefile" 'needs an absolute path' \
+    configure --with-offload=no --with-modulefilesdir=modules
 tap_fails "a missing MPI" 'install mpich' configure --with-offload=no --with-mpi MPICC=absent
 tap_fails "another MPI's launcher" 'not from the same MPI' \
     configure --with-offload=no --with-mpi MPIEXEC="$PWD/other-mpiexec"

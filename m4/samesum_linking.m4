@@ -1,0 +1,52 @@
+# What other programs need in order to link the libraries, shared or static.
+
+# SAMESUM_CHECK_LINKING
+# After SAMESUM_CHECK_OFFLOAD and SAMESUM_CHECK_MPI. Handle --with-modulefilesdir, and set,
+# for pkg-config and CMake:
+#   OPENMP_USER_LIBS   flags that give a program the library's OpenMP runtime in place of its own
+#   STATIC_USER_LIBS   what the static libsamesum needs besides
+#   MPI_USER_LIBS      MPI, for C and C++
+AC_DEFUN([SAMESUM_CHECK_LINKING],
+[# LLVM's runtime also serves code from GCC, but not the reverse. Its folder may hold a libgomp.so
+# that leads to it, and then GCC's runtime is not even loaded.
+AS_IF([test $clang_major -gt 0],
+  [OPENMP_USER_LIBS="${LLVM_LIBDIR:+-L$LLVM_LIBDIR $OPENMP_LDFLAGS }-lomp"
+   STATIC_USER_LIBS="${OFFLOAD_RUNTIME_LIBS:-$OPENMP_USER_LIBS} $LIBS"],
+  [OPENMP_USER_LIBS= STATIC_USER_LIBS="-lgomp $LIBS"])
+AC_SUBST([OPENMP_USER_LIBS])
+AC_SUBST([STATIC_USER_LIBS])
+
+# In C++, Open MPI's header may refer to a library that mpicc does not name.
+AC_SUBST([MPI_USER_LIBS], [$MPI_LIBS])
+AS_IF([test $have_mpi = yes],
+  [SAMESUM_TRY_LINK([$MPI_CPPFLAGS], [$MPI_LIBS -lmpi_cxx],
+     [AC_LANG_PROGRAM([[#include <mpi.h>]], [[return OPEN_MPI;]])],
+     [MPI_USER_LIBS="$MPI_LIBS -lmpi_cxx"])])
+
+AC_ARG_WITH([modulefilesdir],
+  [AS_HELP_STRING([--with-modulefilesdir=DIR],
+     [where to install samesum/VERSION, the modulefile @<:@DATADIR/modulefiles@:>@])],
+  [AS_CASE([$withval], [/*], [],
+     [AC_MSG_ERROR([--with-modulefilesdir needs an absolute path, not '$withval'])])],
+  [with_modulefilesdir='${datadir}/modulefiles'])
+AC_SUBST([modulefilesdir], [$with_modulefilesdir])
+
+AM_CONDITIONAL([SHARED_LIBRARIES], [test "$enable_shared" = yes])
+AM_CONDITIONAL([STATIC_LIBRARIES], [test "$enable_static" = yes])
+AS_IF([test "$enable_static" = yes], [_SAMESUM_STATIC_ARCHIVES])])
+
+# Have Libtool make its archives with packaging/archive.sh.
+AC_DEFUN([_SAMESUM_STATIC_ARCHIVES],
+[AC_CHECK_TOOL([OBJCOPY], [objcopy])
+AS_IF([test -z "$OBJCOPY"],
+  [AC_MSG_ERROR([static libraries need objcopy: install binutils, or set OBJCOPY])])
+
+prelink="$CC $OFFLOAD_PRELINK_FLAGS"
+for flag in $CFLAGS $LDFLAGS; do
+  AS_CASE([$flag], [-flto*|-fuse-ld=*], [prelink="$prelink $flag"])
+done
+AS_IF([test $clang_major = 0], [prelink="$prelink -flinker-output=nolto-rel"])
+
+old_archive_cmds="PRELINK='$prelink' OBJCOPY='$OBJCOPY' NM='\$NM' AR='\$AR' RANLIB='\$RANLIB' \
+\$SHELL '`cd "$srcdir" && pwd`/packaging/archive.sh' \$oldlib '\$export_symbols_regex' \$oldobjs"
+old_archive_cmds_FC=$old_archive_cmds])
