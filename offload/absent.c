@@ -46,6 +46,30 @@ samesum_status device_reduce(struct device *device, const struct reduction *redu
     return no_offload();
 }
 
+samesum_status device_copy_in(const struct device *device, void *to, const void *from, size_t size)
+{
+    return no_offload();
+}
+
+samesum_status device_copy_out(const struct device *device, void *to, const void *from, size_t size)
+{
+    return no_offload();
+}
+
+char *device_host_buffer(const struct device *device, size_t *size)
+{
+    return NULL;
+}
+
+struct runner *device_runner(struct device *device)
+{
+    return NULL;
+}
+
+void device_trim_stores(struct device *device)
+{
+}
+
 bool requests_can_run(void)
 {
     return false;

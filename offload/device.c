@@ -37,12 +37,34 @@ const void *device_mapped_address(const struct device *device, const void *host)
     return omp_get_mapped_ptr(host, device->number);
 }
 
+static samesum_status copy(const struct device *device, void *to, const void *from, size_t size,
+                           bool inward)
+{
+    environment saved = environment_enter();
+    int host = omp_get_initial_device();
+    int failed = omp_target_memcpy(to, from, size, 0, 0, inward ? device->number : host,
+                                   inward ? host : device->number);
+    environment_leave(saved);
+    if (failed)
+        return FAIL(SAMESUM_ERROR_DEVICE, "cannot copy %zu bytes %s device %d", size,
+                    inward ? "to" : "from", device->number);
+    return SAMESUM_SUCCESS;
+}
+
 samesum_status device_copy_in(const struct device *device, void *to, const void *from, size_t size)
 {
-    if (omp_target_memcpy(to, from, size, 0, 0, device->number, omp_get_initial_device()))
-        return FAIL(SAMESUM_ERROR_DEVICE, "cannot copy %zu bytes to device %d", size,
-                    device->number);
-    return SAMESUM_SUCCESS;
+    return copy(device, to, from, size, true);
+}
+
+samesum_status device_copy_out(const struct device *device, void *to, const void *from, size_t size)
+{
+    return copy(device, to, from, size, false);
+}
+
+char *device_host_buffer(const struct device *device, size_t *size)
+{
+    *size = PIECE_BYTES;
+    return device->gathered;
 }
 
 static samesum_status read_settings(struct device *device)
@@ -123,6 +145,7 @@ void device_close(struct device *device)
     for (int i = 0; i < SAMESUM_MAX_REQUESTS; i++)
         if (device->request[i].in_use)
             request_complete(&device->request[i]);
+    device_free_stores(device);
     if (device->pieces)
         omp_target_free(device->pieces, device->number);
     if (device->scratch)

@@ -1,4 +1,4 @@
-/* What an open device holds. All of it is allocated when the device is opened. */
+/* What an open device holds. All but the runner's memory is allocated when the device is opened. */
 #ifndef OFFLOAD_DEVICE_H
 #define OFFLOAD_DEVICE_H
 
@@ -24,7 +24,14 @@ struct samesum_request {
     char message[ERROR_MESSAGE_SIZE];
 };
 
+struct device_store {
+    void *memory;
+    size_t size;
+};
+
 struct device {
+    struct runner runner; /* first, so that a pointer to it is one to the device */
+    struct device_store store[STORES], order;
     int number, subgroup_size;
     char target[TARGET_NAME_SIZE];
     struct scratch *scratch; /* SLOTS, on the device */
@@ -40,6 +47,9 @@ struct device {
 samesum_status device_launch(const struct device *device, int slot, struct shape shape,
                              const struct reduction *reduction);
 
-samesum_status device_copy_in(const struct device *device, void *to, const void *from, size_t size);
+/* The status for how a kernel ended. */
+samesum_status outcome_status(const struct device *device, int64_t outcome);
+
+void device_free_stores(struct device *device);
 
 #endif

@@ -2,10 +2,11 @@
 #ifndef OFFLOAD_OFFLOAD_H
 #define OFFLOAD_OFFLOAD_H
 
+#include "base/runner.h"
 #include "core/layout.h"
 #include "core/round.h"
 
-/* A checked reduction. Mapped addresses have been translated. */
+/* A checked reduction of one sum, for the tuned loops. Mapped addresses have been translated. */
 struct reduction {
     struct terms terms;
     struct finish finish;
@@ -35,6 +36,17 @@ const char *device_target(const struct device *device);
 const void *device_mapped_address(const struct device *device, const void *host);
 
 samesum_status device_reduce(struct device *device, const struct reduction *reduction);
+
+samesum_status device_copy_in(const struct device *device, void *to, const void *from, size_t size);
+samesum_status device_copy_out(const struct device *device, void *to, const void *from,
+                               size_t size);
+
+/* Host memory for gathering elements on their way to or from the device. */
+char *device_host_buffer(const struct device *device, size_t *size);
+
+/* For any other job. It keeps its stores from call to call; trimming frees the large ones. */
+struct runner *device_runner(struct device *device);
+void device_trim_stores(struct device *device);
 
 /* Whether OpenMP can run a request in the background. */
 bool requests_can_run(void);

@@ -18,7 +18,7 @@ static void lengthen_rows(struct layout *layout)
     *longest = swapped;
 }
 
-static samesum_status status_of(const struct device *device, int64_t outcome)
+samesum_status outcome_status(const struct device *device, int64_t outcome)
 {
     switch (outcome) {
     case OUTCOME_DONE:
@@ -68,7 +68,7 @@ samesum_status device_launch(const struct device *device, int slot, struct shape
 
     mailbox->outcome = OUTCOME_NOT_RUN;
     kernel_reduce(&launch);
-    samesum_status status = status_of(device, mailbox->outcome);
+    samesum_status status = outcome_status(device, mailbox->outcome);
     if (!status && !reduction->result_on_device)
         memcpy(reduction->result, &mailbox->result, (size_t)type_size(reduction->finish.type));
     return status;

@@ -5,12 +5,19 @@ include_HEADERS += src/include/samesum.h
 include src/include/samesum/local.mk
 
 libsamesum_la_SOURCES = \
-    src/core/accumulator.h src/core/builtins.h src/core/environment.h src/core/gather.c \
-    src/core/layout.h src/core/level.h src/core/map.h src/core/pair.h src/core/round.h \
-    src/cpu/cpu.h src/cpu/isa.c src/cpu/kernel.h src/cpu/reduce.c src/cpu/sweep.h \
-    src/base/checksum.h src/base/error.c src/base/error.h src/base/timing.h \
-    src/api/accumulator.c src/api/context.c src/api/context.h src/api/one_line.c src/api/pack.c \
-    src/api/reduce.c src/api/view.c src/api/view.h \
+    src/core/accumulator.h src/core/builtins.h src/core/encode.h src/core/environment.h \
+    src/core/extreme.h src/core/finish.h src/core/gather.c src/core/grouping.h src/core/job.h \
+    src/core/layout.h src/core/level.h src/core/map.h src/core/natural.h src/core/number.h \
+    src/core/pair.h src/core/product.h src/core/recipe.h src/core/round.h src/core/rule.h \
+    src/core/state.h src/core/steps.h src/core/task.h src/core/type.h \
+    src/cpu/cpu.h src/cpu/isa.c src/cpu/kernel.h src/cpu/reduce.c src/cpu/runner.c \
+    src/cpu/runner.h src/cpu/sweep.h \
+    src/base/checksum.h src/base/error.c src/base/error.h src/base/fault.c src/base/runner.h \
+    src/base/timing.h \
+    src/api/accumulator.c src/api/arrange.c src/api/arrange.h src/api/call.c src/api/call.h \
+    src/api/compose.c src/api/context.c src/api/context.h src/api/one_line.c src/api/pack.c \
+    src/api/partial.c src/api/plan.c src/api/reduce.c src/api/schedule.c src/api/tables.c \
+    src/api/transfer.c src/api/view.c src/api/view.h \
     offload/offload.h
 libsamesum_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 libsamesum_la_LDFLAGS = $(AM_LDFLAGS) $(LIBRARY_LDFLAGS) $(OFFLOAD_LDFLAGS)

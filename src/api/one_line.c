@@ -1,6 +1,7 @@
 /* The one-line reductions, with the increments of BLAS. */
 #include "api/context.h"
 #include "api/view.h"
+#include "core/environment.h"
 
 /* Check an array, and make a view that starts at its first element. */
 static bool make_view(samesum_view *view, const char *name, const void *lowest, samesum_type type,
@@ -15,15 +16,15 @@ static bool make_view(samesum_view *view, const char *name, const void *lowest, 
     return true;
 }
 
-static void reduce(struct kind kind, bool root, int64_t n, const void *x, int64_t incx,
-                   const void *y, int64_t incy, void *result)
+static void reduce(struct kind kind, int64_t n, const void *x, int64_t incx, const void *y,
+                   int64_t incy, const samesum_accumulator *start, samesum_type type, void *result)
 {
     samesum_view views[MAX_OPERANDS];
     int last = kind_operands(kind) - 1;
     n = MAX(n, 0);
     if (!make_view(&views[0], "x", x, kind.type, n, incx) ||
         (last && !make_view(&views[1], "y", y, kind.type, n, incy))) {
-        store_rounded(result, kind.type, samesum_format_nan(samesum_format_of(kind.type)));
+        store_rounded(result, type, samesum_format_nan(samesum_format_of(type)));
         return;
     }
     struct terms terms;
@@ -35,14 +36,15 @@ static void reduce(struct kind kind, bool root, int64_t n, const void *x, int64_
 
     /* There is no status to report a bad $SAMESUM_ISA with, and any other gives the same bits. */
     const struct isa *isa = default_isa();
-    cpu_reduce(isa ? isa : cpu_isa(0), &terms, NULL, (struct finish){kind.type, root}, result);
+    cpu_reduce(isa ? isa : cpu_isa(0), &terms, start, (struct finish){type, kind.map == MAP_SQUARE},
+               result);
 }
 
 static double reduce_doubles(enum map map, int64_t n, const double *x, int64_t incx,
                              const double *y, int64_t incy)
 {
     double result;
-    reduce((struct kind){map, SAMESUM_F64}, map == MAP_SQUARE, n, x, incx, y, incy, &result);
+    reduce((struct kind){map, SAMESUM_F64}, n, x, incx, y, incy, NULL, SAMESUM_F64, &result);
     return result;
 }
 
@@ -50,7 +52,7 @@ static float reduce_floats(enum map map, int64_t n, const float *x, int64_t incx
                            int64_t incy)
 {
     float result;
-    reduce((struct kind){map, SAMESUM_F32}, map == MAP_SQUARE, n, x, incx, y, incy, &result);
+    reduce((struct kind){map, SAMESUM_F32}, n, x, incx, y, incy, NULL, SAMESUM_F32, &result);
     return result;
 }
 
@@ -92,4 +94,26 @@ float samesum_snrm2(int64_t n, const float *x, int64_t incx)
 float samesum_sdot(int64_t n, const float *x, int64_t incx, const float *y, int64_t incy)
 {
     return reduce_floats(MAP_PRODUCT, n, x, incx, y, incy);
+}
+
+double samesum_dsdot(int64_t n, const float *x, int64_t incx, const float *y, int64_t incy)
+{
+    double result;
+    reduce((struct kind){MAP_PRODUCT, SAMESUM_F32}, n, x, incx, y, incy, NULL, SAMESUM_F64,
+           &result);
+    return result;
+}
+
+float samesum_sdsdot(int64_t n, float start, const float *x, int64_t incx, const float *y,
+                     int64_t incy)
+{
+    samesum_accumulator sum = {{0}};
+    volatile float held = start; /* so that it is widened in the default state */
+    environment saved = environment_enter();
+    samesum_fixed_add_product(&sum, held, 1, SAMESUM_PRIVATE);
+    environment_leave(saved);
+    float result;
+    reduce((struct kind){MAP_PRODUCT, SAMESUM_F32}, n, x, incx, y, incy, &sum, SAMESUM_F32,
+           &result);
+    return result;
 }

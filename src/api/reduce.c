@@ -1,172 +1,148 @@
-/* The general reduction: checks a call, and hands it to its context's back end. */
+/* The general reduction and scan: checks a call, and hands it to its context's back end. */
+#include "api/call.h"
 #include "api/context.h"
-#include "api/view.h"
 #include "base/error.h"
+#include "cpu/runner.h"
 
-static const struct operation {
-    enum map map;
-    bool root;
-} operations[] = {
-    [SAMESUM_SUM] = {MAP_VALUE, false},   [SAMESUM_ASUM] = {MAP_MAGNITUDE, false},
-    [SAMESUM_DOT] = {MAP_PRODUCT, false}, [SAMESUM_SUMSQ] = {MAP_SQUARE, false},
-    [SAMESUM_NRM2] = {MAP_SQUARE, true},
-};
-
-/* The views of one call. With one operand, the second repeats the first. */
-struct call {
-    struct checked_view operand[MAX_OPERANDS], result, start;
-};
-
-static samesum_status check_operands(struct call *call, struct kind kind, const samesum_view *x,
-                                     const samesum_view *y)
+static samesum_status prepare(const samesum_context *context, struct call *call, struct job *job,
+                              const samesum_view *x, const samesum_view *y,
+                              const samesum_view *result, const samesum_options *options)
 {
-    samesum_status status = view_check(x, "x", &call->operand[0]);
-    if (status)
-        return status;
-    if (x->type == SAMESUM_ACCUMULATOR)
-        return FAIL(SAMESUM_ERROR_TYPE, "x must hold F32 or F64; an accumulator can be the start");
-    if (kind_operands(kind) == 1) {
-        call->operand[1] = call->operand[0];
-        return y ? FAIL(SAMESUM_ERROR_ARGUMENT, "y must be null for this operation")
-                 : SAMESUM_SUCCESS;
+    samesum_status status = call_check(call, x, y, result, options);
+    if (!status)
+        status = recipe_compose(&job->recipe, call);
+    if (!status)
+        status = call_locate(call, context ? context->device : NULL);
+    return status ? status : job_plan(job, call);
+}
+
+static bool is_float_or_double(samesum_type type)
+{
+    return type == SAMESUM_F32 || type == SAMESUM_F64;
+}
+
+/* Whether the job is one sum of floats or doubles, or of their products, as the tuned loops need.
+   If so, it is put in their form. */
+static bool as_one_sum(struct reduction *reduction, const struct job *job, const struct call *call)
+{
+    const struct recipe *recipe = &job->recipe;
+    const struct monomial *term = &recipe->monomial[0];
+    samesum_type type = recipe->rule.type, start = call_type(call, ROLE_START);
+    samesum_type result = call_type(call, ROLE_RESULT);
+    if (recipe->monomials != 1 || term->factors > MAX_OPERANDS || recipe->rounded ||
+        recipe->rule.nans || job->cells != 1 || job->grouping || job->is_scan ||
+        job_has(job, ROLE_MASK) || !is_float_or_double(type) ||
+        (start && start != SAMESUM_ACCUMULATOR) ||
+        !(is_float_or_double(result) || result == SAMESUM_ACCUMULATOR))
+        return false;
+    int second = term->slot[term->factors - 1] / VALUE_SLOTS;
+    bool is_unsigned = rule_has(&recipe->rule, UNSIGNED);
+    if (call_type(call, second) != type || (is_unsigned && second != ROLE_X))
+        return false;
+
+    struct terms *terms = &reduction->terms;
+    enum map map = term->factors == 1 ? MAP_VALUE : second == ROLE_X ? MAP_SQUARE : MAP_PRODUCT;
+    terms->kind = (struct kind){is_unsigned ? MAP_MAGNITUDE : map, type};
+    terms->count = job->length;
+    terms->data[0] = job->operand[ROLE_X].data;
+    terms->data[1] = job->operand[second].data;
+    terms->layout.rank = job->along.rank;
+    for (int i = 0; i < job->along.rank; i++) {
+        const struct axis *axis = &job->along.axis[i];
+        terms->layout.axis[i] =
+            (struct axis){axis->extent, {axis->stride[ROLE_X], axis->stride[second]}};
     }
-    status = view_check(y, "y", &call->operand[1]);
-    return status ? status : views_check_alike(x, y);
+    if (terms->count <= 1)
+        layout_set_contiguous(&terms->layout, terms->count);
+    reduction->finish = (struct finish){result, rule_has(&recipe->rule, ROOT)};
+    reduction->start = call->argument[ROLE_START].address;
+    reduction->result = (void *)call->argument[ROLE_RESULT].address;
+    reduction->operand_on_device[0] = call->argument[ROLE_X].on_device;
+    reduction->operand_on_device[1] = call->argument[terms->count ? second : ROLE_X].on_device;
+    reduction->start_on_device = call->argument[ROLE_START].on_device;
+    reduction->result_on_device = call->argument[ROLE_RESULT].on_device;
+    return true;
 }
 
-static samesum_status check_single(const samesum_view *view, const char *name,
-                                   struct checked_view *checked)
+static samesum_status run_on_cpu(const struct isa *isa, struct job *job,
+                                 const struct reduction *one_sum, int64_t *runs)
 {
-    samesum_status status = view_check(view, name, checked);
-    if (!status && checked->count != 1)
-        return FAIL(SAMESUM_ERROR_SHAPE, "%s must have exactly one element", name);
-    return status;
-}
-
-static samesum_status check_options(struct call *call, const samesum_options *options)
-{
-    call->start = (struct checked_view){0};
-    if (!options)
-        return SAMESUM_SUCCESS;
-    samesum_status status = check_struct_size(options, sizeof *options, "options");
-    if (status || !options->start)
-        return status;
-    status = check_single(options->start, "the start", &call->start);
-    if (!status && options->start->type != SAMESUM_ACCUMULATOR)
-        return FAIL(SAMESUM_ERROR_TYPE, "the start must be an accumulator");
-    return status;
-}
-
-/* Where the back end finds a view's data. A view without elements is wherever is convenient. */
-static samesum_status locate(const struct device *device, const struct checked_view *checked,
-                             const void **address, bool *on_device)
-{
-    const samesum_view *view = checked->view;
-    *address = view ? view->data : NULL;
-    *on_device = device != NULL;
-    if (!view || checked->count == 0)
-        return SAMESUM_SUCCESS;
-    *on_device = device && view->memory != SAMESUM_HOST;
-    if (!device && view->memory == SAMESUM_DEVICE)
-        return FAIL(SAMESUM_ERROR_ARGUMENT, "%s is in device memory, but the context is the CPU",
-                    checked->name);
-    if (!device || view->memory != SAMESUM_MAPPED)
-        return SAMESUM_SUCCESS;
-
-    const char *first = element_address(view->data, view->type, checked->lowest);
-    const char *end = element_address(view->data, view->type, checked->highest + 1);
-    const char *mapped = device_mapped_address(device, first);
-    if (!mapped || device_mapped_address(device, end - 1) != mapped + (end - 1 - first))
-        return FAIL(SAMESUM_ERROR_ARGUMENT, "%s is not wholly mapped to device %d", checked->name,
-                    device_number(device));
-    *address = element_address(mapped, view->type, -checked->lowest);
-    return SAMESUM_SUCCESS;
-}
-
-static samesum_status locate_all(const struct device *device, const struct call *call,
-                                 struct reduction *reduction)
-{
-    const void *start, *result;
-    samesum_status status = locate(device, &call->start, &start, &reduction->start_on_device);
-    if (!status)
-        status = locate(device, &call->result, &result, &reduction->result_on_device);
-    for (int i = 0; !status && i < MAX_OPERANDS; i++) {
-        const void **data = &reduction->terms.data[i];
-        status = locate(device, &call->operand[i], data, &reduction->operand_on_device[i]);
-        if (!status && reduction->operand_on_device[i] == reduction->result_on_device &&
-            view_overlaps(&call->operand[i], (int64_t)((uintptr_t)result - (uintptr_t)*data),
-                          type_size(call->result.view->type)))
-            status = FAIL(SAMESUM_ERROR_ARGUMENT, "the result overlaps %s", call->operand[i].name);
-    }
-    if (!status) {
-        reduction->start = start;
-        reduction->result = (void *)result;
-    }
-    return status;
-}
-
-static samesum_status prepare(const samesum_context *context, samesum_op op, const samesum_view *x,
-                              const samesum_view *y, const samesum_view *result,
-                              const samesum_options *options, struct reduction *reduction)
-{
-    if (op < SAMESUM_SUM || (size_t)op >= sizeof operations / sizeof *operations)
-        return FAIL(SAMESUM_ERROR_ARGUMENT, "unknown operation %d", (int)op);
-    struct call call;
-    struct kind kind = {.map = operations[op].map};
-    samesum_status status = check_operands(&call, kind, x, y);
-    if (!status)
-        status = check_single(result, "the result", &call.result);
-    if (!status)
-        status = check_options(&call, options);
-    if (!status)
-        status = locate_all(context ? context->device : NULL, &call, reduction);
-    if (status)
-        return status;
-
-    kind.type = x->type;
-    reduction->terms.kind = kind;
-    reduction->terms.count = call.operand[0].count;
-    reduction->finish = (struct finish){result->type, operations[op].root};
-    terms_lay_out(&reduction->terms, x, call.operand[1].view);
-    return SAMESUM_SUCCESS;
-}
-
-static samesum_status run(const samesum_context *context, const struct reduction *reduction)
-{
-    if (context && context->device)
-        return device_reduce(context->device, reduction);
-
-    const struct isa *isa = context ? context->isa : NULL;
     samesum_status status = isa ? SAMESUM_SUCCESS : check_default_isa(&isa);
     if (status)
         return status;
-    if (reduction->start &&
-        !counts_fit(reduction->start->word[SAMESUM_WORD_TERMS], reduction->terms.count))
+    if (!one_sum) {
+        struct cpu_runner cpu;
+        cpu_runner_open(&cpu, isa);
+        status = job_run(job, &cpu.runner, runs);
+        cpu_runner_close(&cpu);
+        return status;
+    }
+    if (one_sum->start &&
+        !counts_fit(one_sum->start->word[SAMESUM_WORD_TERMS], one_sum->terms.count))
         return FAIL(SAMESUM_ERROR_OVERFLOW, TOO_MANY_TERMS);
-    cpu_reduce(isa, &reduction->terms, reduction->start, reduction->finish, reduction->result);
+    cpu_reduce(isa, &one_sum->terms, one_sum->start, one_sum->finish, one_sum->result);
     return SAMESUM_SUCCESS;
+}
+
+static samesum_status run(const samesum_context *context, const struct call *call, struct job *job)
+{
+    struct reduction reduction;
+    const struct reduction *one_sum = as_one_sum(&reduction, job, call) ? &reduction : NULL;
+    int64_t runs = 0;
+    samesum_status status;
+    if (!context || !context->device)
+        status = run_on_cpu(context ? context->isa : NULL, job, one_sum, &runs);
+    else if (one_sum)
+        status = device_reduce(context->device, one_sum);
+    else
+        status = job_run_on_device(job, call, context->device, &runs);
+    if (!status && call->options.run_count)
+        *call->options.run_count = runs;
+    return status;
+}
+
+static samesum_status reduce_or_scan(samesum_context *context, samesum_op op, bool is_scan,
+                                     const samesum_view *x, const samesum_view *y,
+                                     const samesum_view *result, const samesum_options *options)
+{
+    struct call call;
+    struct job job;
+    call.op = op;
+    call.is_scan = is_scan;
+    samesum_status status = prepare(context, &call, &job, x, y, result, options);
+    return status ? status : run(context, &call, &job);
 }
 
 samesum_status samesum_reduce(samesum_context *context, samesum_op op, const samesum_view *x,
                               const samesum_view *y, const samesum_view *result,
                               const samesum_options *options)
 {
-    struct reduction reduction;
-    samesum_status status = prepare(context, op, x, y, result, options, &reduction);
-    return status ? status : run(context, &reduction);
+    return reduce_or_scan(context, op, false, x, y, result, options);
+}
+
+samesum_status samesum_scan(samesum_context *context, samesum_op op, const samesum_view *x,
+                            const samesum_view *y, const samesum_view *result,
+                            const samesum_options *options)
+{
+    return reduce_or_scan(context, op, true, x, y, result, options);
 }
 
 /* A view that is absent or empty adds no dependence beyond the result's. */
-static const char *dependence_of(const samesum_view *view, const samesum_view *result)
+static const char *dependence_of(const struct call *call, int role)
 {
-    return view && view->data ? view->data : result->data;
+    const samesum_view *view = call_view(call, role);
+    return view && view->data ? view->data : call_view(call, ROLE_RESULT)->data;
 }
 
 /* Not inline: Clang calls the OpenMP runtime at the very top of a function that has a directive. */
-__attribute__((noinline)) static void wait_for(struct dependences on)
+__attribute__((noinline)) static void wait_for(const char *data, bool written)
 {
-    (void)on; /* GCC does not count the clauses as a use */
-#pragma omp taskwait depend(in : on.x[0], on.y[0], on.start[0]) depend(inout : on.result[0])
+    (void)data;    /* GCC does not count the clauses as a use */
+    if (written) { // NOLINT(bugprone-branch-clone)
+#pragma omp taskwait depend(inout : data[0])
+    } else {
+#pragma omp taskwait depend(in : data[0])
+    }
 }
 
 samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, const samesum_view *x,
@@ -175,19 +151,26 @@ samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, con
 {
     if (!request)
         return FAIL(SAMESUM_ERROR_ARGUMENT, "the place for the request is null");
-    struct reduction reduction;
-    samesum_status status = prepare(context, op, x, y, result, options, &reduction);
+    struct call call = {.op = op};
+    struct job job;
+    samesum_status status = prepare(context, &call, &job, x, y, result, options);
     if (status)
         return status;
 
-    struct dependences on = {dependence_of(x, result), dependence_of(y, result),
-                             dependence_of(options ? options->start : NULL, result), result->data};
-    if (reduction.operand_on_device[0] && reduction.operand_on_device[1] && requests_can_run())
-        return device_begin(context->device, &reduction, on, request);
+    struct reduction one_sum;
+    if (as_one_sum(&one_sum, &job, &call) && one_sum.operand_on_device[0] &&
+        one_sum.operand_on_device[1] && requests_can_run()) {
+        struct dependences on = {dependence_of(&call, ROLE_X),
+                                 dependence_of(&call, y ? ROLE_Y : ROLE_WEIGHT),
+                                 dependence_of(&call, ROLE_START), result->data};
+        return device_begin(context->device, &one_sum, on, request);
+    }
 
     (void)cpu_max_threads(); /* or the taskwait could be what starts the runtime */
-    wait_for(on);
-    status = run(context, &reduction);
+    for (int role = 0; role < VIEWS; role++)
+        if (call_view(&call, role) && call_view(&call, role)->data)
+            wait_for(call_view(&call, role)->data, is_output(role));
+    status = run(context, &call, &job);
     if (!status)
         *request = NULL;
     return status;

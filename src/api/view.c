@@ -1,6 +1,7 @@
-/* Checks the views that a caller gives, and turns them into terms. */
+/* Checks the views that a caller gives, one at a time and against each other. */
 #include "api/view.h"
 
+#include "api/arrange.h"
 #include "base/error.h"
 
 #include <inttypes.h>
@@ -31,7 +32,7 @@ static samesum_status check_members(const samesum_view *view, const char *name)
     samesum_status status = check_struct_size(view, sizeof *view, name);
     if (status)
         return status;
-    if (view->type < SAMESUM_F32 || view->type > SAMESUM_ACCUMULATOR)
+    if (type_size(view->type) == 0)
         return FAIL(SAMESUM_ERROR_TYPE, "%s has the unknown type %d", name, (int)view->type);
     if ((unsigned)view->memory > SAMESUM_DEVICE)
         return FAIL(SAMESUM_ERROR_ARGUMENT, "%s is in the unknown memory %d", name,
@@ -46,6 +47,12 @@ static samesum_status check_members(const samesum_view *view, const char *name)
     return SAMESUM_SUCCESS;
 }
 
+/* An element has at most 2^size_bits bytes. */
+static int size_bits(samesum_type type)
+{
+    return 63 - __builtin_clzll(2 * (uint64_t)type_size(type) - 1);
+}
+
 samesum_status view_check(const samesum_view *view, const char *name, struct checked_view *checked)
 {
     samesum_status status = check_members(view, name);
@@ -57,7 +64,7 @@ samesum_status view_check(const samesum_view *view, const char *name, struct che
             return SAMESUM_SUCCESS;
 
     /* No machine addresses 2^62 bytes, and offsets within that cannot overflow. */
-    const int64_t farthest = (INT64_C(1) << 62) / (view->type == SAMESUM_F32 ? 4 : 8);
+    const int64_t farthest = (INT64_C(1) << 62) >> size_bits(view->type);
     checked->count = 1;
     for (int i = 0; i < view->rank; i++) {
         int64_t reach, room = farthest - (checked->highest - checked->lowest);
@@ -70,15 +77,13 @@ samesum_status view_check(const samesum_view *view, const char *name, struct che
     }
     if (!view->data)
         return FAIL(SAMESUM_ERROR_ARGUMENT, "the data of %s is null", name);
-    if ((uintptr_t)view->data & (view->type == SAMESUM_F32 ? 3 : 7))
+    if ((uintptr_t)view->data & (uintptr_t)(MIN(type_size(traits_of(view->type).part), 8) - 1))
         return FAIL(SAMESUM_ERROR_ARGUMENT, "the data of %s is not aligned for its type", name);
     return SAMESUM_SUCCESS;
 }
 
-samesum_status views_check_alike(const samesum_view *x, const samesum_view *y)
+samesum_status views_check_extents(const samesum_view *x, const samesum_view *y)
 {
-    if (x->type != y->type)
-        return FAIL(SAMESUM_ERROR_TYPE, "x and y have different types");
     if (x->rank != y->rank)
         return FAIL(SAMESUM_ERROR_SHAPE, "x has rank %" PRId64 " and y has rank %" PRId64, x->rank,
                     y->rank);
@@ -90,82 +95,101 @@ samesum_status views_check_alike(const samesum_view *x, const samesum_view *y)
     return SAMESUM_SUCCESS;
 }
 
-/* Axes that repeat an element go last, so that rows are not made of them. */
-static uint64_t axis_order(const struct axis *axis)
+/* The axes that have more than one element, in the order of x in memory. Returns where they then
+   start. */
+static struct location sort_axes(struct layout *layout, const samesum_view *x,
+                                 const samesum_view *y)
 {
-    return (uint64_t)axis->stride[0] - 1;
-}
-
-/* The axes that have more than one element, turned so that x ascends, by x's stride. Returns the
-   offsets at which they then start. */
-static struct offsets sort_axes(struct layout *layout, const samesum_view *x, const samesum_view *y)
-{
-    struct offsets start = {{0, 0}};
+    struct location start = {{0}};
     layout->rank = 0;
-    for (int i = 0; i < x->rank; i++) {
-        struct axis axis = {x->extent[i], {x->stride[i], y->stride[i]}};
-        if (axis.extent == 1)
-            continue;
-        for (int operand = 0; x->stride[i] < 0 && operand < MAX_OPERANDS; operand++) {
-            start.of[operand] += (axis.extent - 1) * axis.stride[operand];
-            axis.stride[operand] = -axis.stride[operand];
-        }
-        int64_t at = layout->rank++;
-        for (; at > 0 && axis_order(&layout->axis[at - 1]) > axis_order(&axis); at--)
-            layout->axis[at] = layout->axis[at - 1];
-        layout->axis[at] = axis;
-    }
+    for (int i = 0; i < x->rank; i++)
+        if (x->extent[i] != 1)
+            layout->axis[layout->rank++] =
+                (struct axis){x->extent[i], {x->stride[i], y->stride[i]}};
+    layout_sort(layout, 0, &start);
     return start;
 }
 
-/* Exact where each stride passes the reach of the smaller ones, as in any section of an array.
-   A view that folds over itself may hide an element from it. */
-bool view_overlaps(const struct checked_view *checked, int64_t offset, int64_t size)
+bool view_folds(const struct checked_view *checked)
 {
-    int64_t element = type_size(checked->view->type);
-    if (checked->count == 0 || offset >= (checked->highest + 1) * element ||
-        offset <= checked->lowest * element - size)
+    if (checked->count <= 1)
         return false;
-
     struct layout layout;
     sort_axes(&layout, checked->view, checked->view);
-    for (int64_t byte = MAX(offset - checked->lowest * element, 0);
-         byte < offset - checked->lowest * element + size; byte += (int64_t)sizeof(float)) {
-        int64_t rest = byte / element;
-        for (int64_t i = layout.rank - 1; i >= 0; i--) {
-            const struct axis *axis = &layout.axis[i];
-            if (axis->stride[0] > 0)
-                rest -= MIN(rest / axis->stride[0], axis->extent - 1) * axis->stride[0];
-        }
-        if (rest == 0)
+    int64_t reach = 0;
+    for (const struct axis *axis = layout.axis; axis < layout.axis + layout.rank; axis++) {
+        if (axis->stride[0] <= reach)
             return true;
+        reach += (axis->extent - 1) * axis->stride[0];
     }
     return false;
 }
 
-static bool continues(const struct axis *inner, const struct axis *outer)
+/* Whether a sorted layout has an element at this offset from its lowest. Exact where each stride
+   passes the reach of the smaller ones, as in any section of an array; a view that folds over
+   itself may hide an element from it. */
+static bool has_element(const struct layout *layout, int64_t offset)
 {
-    return outer->stride[0] == inner->stride[0] * inner->extent &&
-           outer->stride[1] == inner->stride[1] * inner->extent;
+    for (int64_t i = layout->rank - 1; i >= 0; i--) {
+        const struct axis *axis = &layout->axis[i];
+        if (axis->stride[0] > 0)
+            offset -= MIN(offset / axis->stride[0], axis->extent - 1) * axis->stride[0];
+    }
+    return offset == 0;
+}
+
+/* Each of b's elements is looked for in a. `offset` is now between their lowest addresses. */
+static bool elements_overlap(const struct checked_view *a, const struct checked_view *b,
+                             int64_t offset)
+{
+    int64_t a_size = type_size(a->view->type), b_size = type_size(b->view->type), count = 1;
+    struct layout in_a, in_b;
+    sort_axes(&in_a, a->view, a->view);
+    sort_axes(&in_b, b->view, b->view);
+    for (int i = 0; i < in_b.rank; i++)
+        count *= in_b.axis[i].stride[0] ? in_b.axis[i].extent : 1;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t byte = offset + layout_locate(&in_b, i, &(struct location){{0}}).at[0] * b_size;
+        for (int64_t at = MAX(byte, 0) / a_size; at * a_size < byte + b_size; at++)
+            if (has_element(&in_a, at))
+                return true;
+    }
+    return false;
+}
+
+bool views_overlap(const struct checked_view *a, const struct checked_view *b, int64_t offset)
+{
+    int64_t a_size = type_size(a->view->type), b_size = type_size(b->view->type);
+    if (a->count == 0 || b->count == 0 ||
+        __builtin_add_overflow(offset, b->lowest * b_size - a->lowest * a_size, &offset) ||
+        offset >= (a->highest - a->lowest + 1) * a_size ||
+        offset <= -(b->highest - b->lowest + 1) * b_size)
+        return false;
+    return b->count <= a->count ? elements_overlap(a, b, offset) : elements_overlap(b, a, -offset);
+}
+
+bool views_coincide(const samesum_view *a, const samesum_view *b)
+{
+    for (int i = 0, j = 0;; i++, j++) {
+        while (i < a->rank && a->extent[i] == 1)
+            i++;
+        while (j < b->rank && b->extent[j] == 1)
+            j++;
+        if (i == a->rank || j == b->rank)
+            return i == a->rank && j == b->rank && type_size(a->type) == type_size(b->type);
+        if (a->extent[i] != b->extent[j] || a->stride[i] != b->stride[j])
+            return false;
+    }
 }
 
 void terms_lay_out(struct terms *terms, const samesum_view *x, const samesum_view *y)
 {
-    struct layout *layout = &terms->layout;
     if (terms->count <= 1) {
-        layout_set_contiguous(layout, terms->count);
+        layout_set_contiguous(&terms->layout, terms->count);
         return;
     }
-    struct offsets start = sort_axes(layout, x, y);
+    struct location start = sort_axes(&terms->layout, x, y);
     for (int operand = 0; operand < MAX_OPERANDS; operand++)
-        terms->data[operand] = element_address(terms->data[operand], x->type, start.of[operand]);
-
-    int64_t last = 0;
-    for (int64_t i = 1; i < layout->rank; i++) {
-        if (continues(&layout->axis[last], &layout->axis[i]))
-            layout->axis[last].extent *= layout->axis[i].extent;
-        else
-            layout->axis[++last] = layout->axis[i];
-    }
-    layout->rank = last + 1;
+        terms->data[operand] = element_address(terms->data[operand], x->type, start.at[operand]);
+    layout_join(&terms->layout, 0);
 }

@@ -4,11 +4,27 @@
 
 #include "core/map.h"
 
-enum { MAX_OPERANDS = 2 };
+/* The arrays of a reduction. A position is no array, but has strides like one: its offset is the
+   index of an element. */
+enum role {
+    ROLE_X,
+    ROLE_Y,
+    ROLE_WEIGHT,
+    ROLE_MASK,
+    ROLE_KEY,
+    ROLE_POSITION,
+    ROLE_RESULT,
+    ROLE_INDEX,
+    ROLE_START,
+    ROLE_BOUND,
+    ROLES
+};
+
+enum { MAX_OPERANDS = 2 }; /* of the tuned loops, which know only x and y */
 
 struct axis {
     int64_t extent;
-    int64_t stride[MAX_OPERANDS];
+    int64_t stride[ROLES];
 };
 
 /* Axis 0 varies fastest; a run along it is a row. The rank is at least 1. */
@@ -65,6 +81,26 @@ ALWAYS_INLINE struct offsets layout_row(const struct layout *layout, int64_t row
         row = outer;
     }
     return start;
+}
+
+/* An offset in each array, in elements. */
+struct location {
+    int64_t at[ROLES];
+};
+
+/* Where an index lies, counted from `base`. */
+ALWAYS_INLINE struct location layout_locate(const struct layout *layout, int64_t index,
+                                            const struct location *base)
+{
+    struct location where = *base;
+    for (int i = 0; index > 0; i++) {
+        const struct axis *axis = &layout->axis[i];
+        int64_t outer = i == layout->rank - 1 ? 0 : quotient(index, axis->extent);
+        for (int role = 0; role < ROLES; role++)
+            where.at[role] += (index - outer * axis->extent) * axis->stride[role];
+        index = outer;
+    }
+    return where;
 }
 
 /* Copy n elements of a host operand into a contiguous buffer, from index `first` on. */

@@ -1,8 +1,9 @@
-/* Load and map: how elements become the terms of a sum. */
+/* Load and map, for the tuned loops: how floats and doubles become the terms of one sum. */
 #ifndef CORE_MAP_H
 #define CORE_MAP_H
 
 #include "core/accumulator.h"
+#include "core/type.h"
 
 enum map { MAP_VALUE, MAP_MAGNITUDE, MAP_SQUARE, MAP_PRODUCT };
 
@@ -27,18 +28,6 @@ ALWAYS_INLINE int kind_operands(struct kind kind)
 ALWAYS_INLINE bool kind_is_wide(struct kind kind)
 {
     return kind.type == SAMESUM_F64 && (kind.map == MAP_SQUARE || kind.map == MAP_PRODUCT);
-}
-
-ALWAYS_INLINE int64_t type_size(samesum_type type)
-{
-    if (type == SAMESUM_ACCUMULATOR)
-        return sizeof(samesum_accumulator);
-    return type == SAMESUM_F32 ? sizeof(float) : sizeof(double);
-}
-
-ALWAYS_INLINE const void *element_address(const void *data, samesum_type type, int64_t i)
-{
-    return (const char *)data + i * type_size(type);
 }
 
 ALWAYS_INLINE double element_value(const void *data, samesum_type type, int64_t i)

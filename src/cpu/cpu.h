@@ -6,6 +6,8 @@
 #include "core/round.h"
 #include "cpu/kernel.h"
 
+enum { CPU_GRAIN = 1 << 14 }; /* fewer elements do not pay for waking a thread */
+
 struct isa {
     const char *name;
     cpu_kernel *kernel;

@@ -3,12 +3,7 @@
 #define CPU_KERNEL_H
 
 #include "core/map.h"
-
-/* A sum is off by at most count * 2^exponent. */
-struct error_bound {
-    int64_t count;
-    int exponent;
-};
+#include "core/number.h"
 
 /* One thread's sum so far. All zeros is the start of an exact one. */
 struct partial {

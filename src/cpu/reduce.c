@@ -4,10 +4,7 @@
 
 #include <omp.h>
 
-enum {
-    GATHERED = 1024,          /* elements in a buffer; shorter rows are gathered too */
-    MIN_PER_THREAD = 1 << 14, /* fewer do not pay for waking a thread */
-};
+enum { GATHERED = 1024 }; /* elements in a buffer; shorter rows are gathered too */
 
 struct pass {
     cpu_kernel *kernel;
@@ -57,11 +54,7 @@ static void add_range(struct pass pass, struct partial *partial, int64_t first, 
 static void merge_partial(struct partial *total, const struct partial *part)
 {
     samesum_fixed_merge(&total->sum, &part->sum);
-    if (part->error.count == 0)
-        return;
-    if (total->error.count == 0 || part->error.exponent > total->error.exponent)
-        total->error.exponent = part->error.exponent;
-    total->error.count += part->error.count;
+    error_bound_merge(&total->error, part->error);
 }
 
 static void add_in_parallel(struct pass pass, struct partial *total, int threads)
@@ -93,7 +86,7 @@ static void add_terms(struct pass pass, const samesum_accumulator *start, bool m
     *total = (struct partial){.may_drop = may_drop};
     if (start)
         total->sum = *start;
-    int64_t count = pass.terms->count, threads = count / MIN_PER_THREAD;
+    int64_t count = pass.terms->count, threads = count / CPU_GRAIN;
     if (threads > 1)
         threads = MIN(threads, cpu_max_threads());
     if (threads > 1)

@@ -1,0 +1,59 @@
+/* One call of samesum_reduce or samesum_scan, on its way to becoming a job. */
+#ifndef API_CALL_H
+#define API_CALL_H
+
+#include "api/view.h"
+#include "core/job.h"
+#include "offload/offload.h"
+
+enum { VIEW_RUN_KEYS = ROLES, VIEWS };
+
+struct argument {
+    struct checked_view checked; /* its view is null if the call has none */
+    const void *address;         /* of its data, for the back end */
+    bool on_device;
+};
+
+struct call {
+    samesum_op op;
+    bool is_scan;
+    samesum_options options;
+    struct argument argument[VIEWS]; /* by role */
+};
+
+static inline const samesum_view *call_view(const struct call *call, int role)
+{
+    return call->argument[role].checked.view;
+}
+
+static inline samesum_type call_type(const struct call *call, int role)
+{
+    return call_view(call, role) ? call_view(call, role)->type : 0;
+}
+
+static inline bool is_output(int role)
+{
+    return role == ROLE_RESULT || role == ROLE_INDEX || role == VIEW_RUN_KEYS;
+}
+
+/* Check each argument by itself, and that the operation takes it. The call has its op and form. */
+samesum_status call_check(struct call *call, const samesum_view *x, const samesum_view *y,
+                          const samesum_view *result, const samesum_options *options);
+
+/* Find each view's data, on a device or with none, and check that outputs overlap nothing. */
+samesum_status call_locate(struct call *call, const struct device *device);
+
+/* Check the types, and write out the terms that the operation makes of them. */
+samesum_status recipe_compose(struct recipe *recipe, const struct call *call);
+
+/* Check the shapes against each other, and complete a job that has its recipe. */
+samesum_status job_plan(struct job *job, const struct call *call);
+
+/* Run a job whose addresses the runner can reach. *runs receives the number of runs of keys. */
+samesum_status job_run(struct job *job, struct runner *runner, int64_t *runs);
+
+/* The same on a device, through copies of the views that are not there. */
+samesum_status job_run_on_device(struct job *job, const struct call *call, struct device *device,
+                                 int64_t *runs);
+
+#endif

@@ -1,0 +1,53 @@
+/* The public face of an unfinished reduction. */
+#include "base/error.h"
+#include "base/runner.h"
+#include "core/environment.h"
+#include "core/finish.h"
+
+samesum_status samesum_partial_merge(samesum_partial *partial, const samesum_partial *other)
+{
+    if (!partial || !other)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "the partial is null");
+    struct state *state = (void *)partial;
+    const struct state *from = (const void *)other;
+    if (!from->rule.op)
+        return SAMESUM_SUCCESS;
+    if (state->rule.op && !rules_agree(&state->rule, &from->rule))
+        return fault_status(FAULT_MISMATCH);
+    if (state->rule.op && count_sum(state_terms(state), state_terms(from)) >= TOO_MANY)
+        return fault_status(FAULT_TOO_MANY_TERMS);
+
+    struct scratch_numbers scratch;
+    environment saved = environment_enter();
+    if (state->rule.op)
+        state_merge(state, from, &scratch);
+    else
+        state_copy(state, from, &scratch);
+    environment_leave(saved);
+    return SAMESUM_SUCCESS;
+}
+
+samesum_status samesum_partial_finish(const samesum_partial *partial, samesum_type type,
+                                      void *result, int64_t *index)
+{
+    if (!partial || !result)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "the %s is null", partial ? "result" : "partial");
+    const struct state *from = (const void *)partial;
+    if (!operation_of(from->rule.op).classes)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "no reduction has written this partial");
+    if (type_size(type) == 0)
+        return FAIL(SAMESUM_ERROR_TYPE, "the result has the unknown type %d", (int)type);
+    if (index && from->rule.family != FAMILY_EXTREME)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "%s does not take an index",
+                    samesum_op_name(from->rule.op));
+
+    struct state state;
+    struct scratch_numbers scratch;
+    environment saved = environment_enter();
+    state_copy(&state, from, &scratch);
+    enum fault fault = state_finish(&state, type, result, &scratch);
+    environment_leave(saved);
+    if (!fault && index)
+        *index = state_index(&state);
+    return fault_status(fault);
+}

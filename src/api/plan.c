@@ -1,0 +1,199 @@
+/* Checks the shapes of a call against each other, and lays them out as a job. */
+#include "api/arrange.h"
+#include "api/call.h"
+#include "base/error.h"
+
+#include <inttypes.h>
+
+/* The axes of x, outermost first, with the strides of every view; then that of the groups. */
+struct axes {
+    int rank;
+    bool has_groups;
+    uint32_t keep;
+    struct axis axis[SAMESUM_MAX_RANK + 1];
+};
+
+static bool is_kept(const struct axes *axes, int i)
+{
+    return i == axes->rank || axes->keep & SAMESUM_AXIS(i);
+}
+
+static samesum_status broadcast(struct axes *axes, const struct call *call, int role)
+{
+    const samesum_view *view = call_view(call, role);
+    const char *name = call->argument[role].checked.name;
+    if (view->rank > axes->rank)
+        return FAIL(SAMESUM_ERROR_SHAPE, "the rank of %s, %" PRId64 ", is above that of x", name,
+                    view->rank);
+    for (int i = 0, at = axes->rank - (int)view->rank; i < view->rank; i++, at++) {
+        if (view->extent[i] != axes->axis[at].extent && view->extent[i] != 1)
+            return FAIL(SAMESUM_ERROR_SHAPE,
+                        "the extent %" PRId64 " of %s does not broadcast to %" PRId64
+                        ", on axis %d of x",
+                        view->extent[i], name, axes->axis[at].extent, at);
+        axes->axis[at].stride[role] = view->extent[i] == 1 ? 0 : view->stride[i];
+        if (role == ROLE_KEY && !call->is_scan && is_kept(axes, at) && axes->axis[at].stride[role])
+            return FAIL(SAMESUM_ERROR_SHAPE, "the groups vary along the kept axis %d", at);
+    }
+    return SAMESUM_SUCCESS;
+}
+
+/* Match a view's axes in turn with the kept ones, or with all. Extents of 1 do not count. */
+static samesum_status match(struct axes *axes, const struct call *call, int role, bool all)
+{
+    const samesum_view *view = call_view(call, role);
+    const char *name = call->argument[role].checked.name;
+    const int end = axes->rank + axes->has_groups;
+    for (int i = 0, at = 0;; i++, at++) {
+        while (i < view->rank && view->extent[i] == 1)
+            i++;
+        while (at < end && (axes->axis[at].extent == 1 || !(all || is_kept(axes, at))))
+            at++;
+        if (i == view->rank && at == end)
+            return SAMESUM_SUCCESS;
+        if (i == view->rank || at == end || view->extent[i] != axes->axis[at].extent)
+            return FAIL(SAMESUM_ERROR_SHAPE,
+                        "on axis %d, %s has extent %" PRId64 " where %" PRId64 " is needed", i,
+                        name, i < view->rank ? view->extent[i] : 1,
+                        at < end ? axes->axis[at].extent : 1);
+        axes->axis[at].stride[role] = view->stride[i];
+    }
+}
+
+static samesum_status add_group_axis(struct axes *axes, const struct call *call)
+{
+    const samesum_view *result = call_view(call, ROLE_RESULT);
+    const samesum_view *offsets = call_view(call, ROLE_BOUND),
+                       *keys = call_view(call, VIEW_RUN_KEYS);
+    struct axis *groups = &axes->axis[axes->rank];
+    *groups = (struct axis){result->rank ? result->extent[result->rank - 1] : 1, {0}};
+    if (offsets && (offsets->rank != 1 || offsets->extent[0] - 1 != groups->extent))
+        return FAIL(
+            SAMESUM_ERROR_SHAPE,
+            "the offsets must be a vector one longer than the result's last axis, of %" PRId64,
+            groups->extent);
+    if (keys && (keys->rank != 1 || keys->extent[0] != groups->extent))
+        return FAIL(SAMESUM_ERROR_SHAPE,
+                    "run_keys must be a vector as long as the result's last axis, of %" PRId64,
+                    groups->extent);
+    groups->stride[ROLE_BOUND] = offsets ? offsets->stride[0] : 1;
+    return SAMESUM_SUCCESS;
+}
+
+/* Only an extreme has indices, and other layouts join better without them. */
+static samesum_status number_elements(struct axes *axes, const samesum_options *options)
+{
+    int64_t counted = 1, least = options->first_index, greatest = least;
+    bool overflow = false;
+    for (int i = axes->rank - 1; i >= 0; i--) {
+        struct axis *axis = &axes->axis[i];
+        int64_t stride = options->index_stride ? options->index_stride[i]
+                         : is_kept(axes, i)    ? 0
+                                               : counted;
+        int64_t reach, *end = stride < 0 ? &least : &greatest;
+        axis->stride[ROLE_POSITION] = stride;
+        counted *= is_kept(axes, i) ? 1 : axis->extent;
+        overflow |= __builtin_mul_overflow(axis->extent - 1, stride, &reach);
+        overflow |= __builtin_add_overflow(*end, reach, end);
+    }
+    if (overflow || least < 0)
+        return FAIL(SAMESUM_ERROR_INDEX,
+                    "first_index and index_stride give an index outside 0 to 2^63 - 1");
+    return SAMESUM_SUCCESS;
+}
+
+static samesum_status find_axes(struct axes *axes, const struct call *call, bool has_indices)
+{
+    const samesum_view *x = call_view(call, ROLE_X);
+    samesum_grouping grouping = call->options.grouping;
+    axes->rank = (int)x->rank;
+    axes->keep = call->options.keep;
+    axes->has_groups = grouping && grouping != SAMESUM_BY_LENGTHS && !call->is_scan;
+    if (axes->keep >> axes->rank)
+        return FAIL(SAMESUM_ERROR_SHAPE, "keep names an axis past the %d of x", axes->rank);
+    for (int i = 0; i < axes->rank; i++)
+        axes->axis[i] = (struct axis){x->extent[i], {0}};
+
+    samesum_status status = axes->has_groups ? add_group_axis(axes, call) : SAMESUM_SUCCESS;
+    if (!status && has_indices && call->argument[ROLE_X].checked.count > 0)
+        status = number_elements(axes, &call->options);
+    for (int role = 0; !status && role < ROLES; role++) {
+        if (!call_view(call, role) || (role == ROLE_BOUND && axes->has_groups) ||
+            (role == ROLE_START && call->argument[role].checked.count == 1))
+            continue;
+        status = role <= ROLE_KEY ? broadcast(axes, call, role)
+                                  : match(axes, call, role, call->is_scan && role != ROLE_START);
+    }
+    return status;
+}
+
+/* The layout of the kept axes or of the others, and how many elements it has. Where x has none,
+   that may be too many to count, or its strides unchecked; then neither matters. */
+static int64_t take_axes(struct layout *layout, const struct axes *axes, bool kept)
+{
+    int64_t count = 1;
+    bool overflow = false, empty = false;
+    layout->rank = 0;
+    for (int i = axes->rank + axes->has_groups - 1; i >= 0; i--) {
+        const struct axis *axis = &axes->axis[i];
+        if (is_kept(axes, i) != kept || (axis->extent == 1 && i != axes->rank))
+            continue;
+        overflow |= __builtin_mul_overflow(count, axis->extent, &count);
+        empty |= axis->extent == 0;
+        if (layout->rank < SAMESUM_MAX_RANK)
+            layout->axis[layout->rank++] = *axis;
+    }
+    if (!overflow && !empty)
+        return count;
+    layout->rank = kept && axes->has_groups;
+    return 0;
+}
+
+samesum_status job_plan(struct job *job, const struct call *call)
+{
+    const samesum_options *options = &call->options;
+    const struct rule *rule = &job->recipe.rule;
+    struct axes axes;
+    samesum_status status = find_axes(&axes, call, rule->family == FAMILY_EXTREME);
+    if (status)
+        return status;
+    for (int role = 0; role < ROLES; role++) {
+        bool is_empty = call_view(call, role) && call->argument[role].checked.count == 0;
+        for (int i = 0; is_empty && i < axes.rank; i++)
+            axes.axis[i].stride[role] = 0;
+    }
+    job->cells = take_axes(&job->kept, &axes, true);
+    job->length = take_axes(&job->along, &axes, false);
+    if (call_view(call, ROLE_KEY) && call->argument[ROLE_KEY].checked.count == 0)
+        job->length = 0;
+
+    struct location start = {{0}};
+    layout_sort(&job->kept, axes.has_groups, &start);
+    if (!options->grouping && !call->is_scan && !rule_is_tree(rule))
+        layout_sort(&job->along, 0, &start);
+    layout_join(&job->kept, axes.has_groups);
+    layout_join(&job->along, 0);
+    for (int role = 0; role < ROLES; role++) {
+        samesum_type type = call_type(call, role);
+        const void *data = call->argument[role].address;
+        job->operand[role].data =
+            (void *)(type && start.at[role] ? element_address(data, type, start.at[role]) : data);
+        job->operand[role].type = type;
+    }
+
+    const samesum_view *run_keys = call_view(call, VIEW_RUN_KEYS);
+    job->run_keys = (struct operand){(void *)call->argument[VIEW_RUN_KEYS].address,
+                                     call_type(call, VIEW_RUN_KEYS)};
+    job->run_keys_stride = run_keys ? run_keys->stride[0] : 0;
+    job->first_index = options->first_index + start.at[ROLE_POSITION];
+    job->grouping = options->grouping;
+    job->offsets = job->order = NULL;
+    job->decided = NULL;
+    job->is_scan = call->is_scan;
+    job->exclusive = options->flags & SAMESUM_EXCLUSIVE;
+    job->full_width = options->flags & SAMESUM_FULL_WIDTH;
+    /* A variance is not monotonic in its sums, and a divisor's bits are all needed. */
+    job->may_drop = !call->is_scan && rule->sums < SUMS &&
+                    type_is(traits_of(call_type(call, ROLE_RESULT)).part, CLASS_REAL);
+    return SAMESUM_SUCCESS;
+}

@@ -1,0 +1,255 @@
+/* Finish: from a state to a result of any type. The state keeps its value, as a scan needs. */
+#ifndef CORE_FINISH_H
+#define CORE_FINISH_H
+
+#include "core/encode.h"
+#include "core/state.h"
+
+/* What is being finished: one part of a state's result, for the type of one part. */
+struct ending {
+    struct state *state;
+    int part;
+    samesum_type type;
+    struct scratch_numbers *scratch;
+};
+
+ALWAYS_INLINE struct real real_special(enum category category, bool negative)
+{
+    return (struct real){category, negative, NULL};
+}
+
+ALWAYS_INLINE bool real_is_zero(struct real real)
+{
+    return real.category == FINITE && real.magnitude->size == 0;
+}
+
+/* a / b or its root, as IEEE 754 has them. A null b is 1. */
+static inline struct real quotient_of(struct ending end, struct number *a, struct number *b,
+                                      bool root)
+{
+    struct division *division = &end.scratch->division;
+    struct natural *magnitude = &end.scratch->magnitude;
+    struct real top = real_of_number(a, &division->rest);
+    struct real bottom =
+        b ? real_of_number(b, &division->divisor) : real_of_double(1, &division->divisor);
+    bool negative = top.negative != bottom.negative;
+    bool infinite = top.category == INFINITE || real_is_zero(bottom);
+    bool zero = real_is_zero(top) || bottom.category == INFINITE;
+    if (top.category == NOT_A_NUMBER || bottom.category == NOT_A_NUMBER || (infinite && zero) ||
+        (root && negative && !zero))
+        return real_special(NOT_A_NUMBER, false);
+    if (infinite)
+        return real_special(INFINITE, negative);
+    if (zero)
+        natural_set(magnitude, 0, 0);
+    else
+        natural_divide(magnitude, division, root, end.type);
+    return (struct real){FINITE, negative, magnitude};
+}
+
+/* (W Q - |S|^2) / (W (W - ddof)), with S the weighted sum and Q that of the squares. */
+static inline struct real variance_of(struct ending end)
+{
+    struct number *sum = end.state->sum, *weight = &sum[SUM_DIVISOR];
+    struct number *top = &end.scratch->first, *bottom = &end.scratch->second;
+    bool finite = true;
+    for (int i = 0; i < SUMS; i++) {
+        finite &= number_is_finite(&sum[i]);
+        number_carry(&sum[i]);
+    }
+    number_clear(top);
+    number_merge(top, weight);
+    number_add_integer(top, -end.state->rule.ddof, 0);
+    if (!finite || number_carry(weight) <= 0 || number_carry(top) <= 0)
+        return real_special(NOT_A_NUMBER, false);
+
+    number_clear(bottom);
+    number_add_product(bottom, false, weight, top);
+    number_clear(top);
+    number_add_product(top, false, weight, &sum[SUM_SQUARES]);
+    number_add_product(top, true, &sum[SUM_MAIN], &sum[SUM_MAIN]);
+    number_add_product(top, true, &sum[SUM_IMAGINARY], &sum[SUM_IMAGINARY]);
+    return quotient_of(end, top, bottom, rule_has(&end.state->rule, ROOT));
+}
+
+ALWAYS_INLINE struct number *sum_for(struct ending end)
+{
+    return &end.state->sum[end.part == REAL ? SUM_MAIN : SUM_IMAGINARY];
+}
+
+static inline struct real real_of_sums(struct ending end)
+{
+    const struct rule *rule = &end.state->rule;
+    struct number *sum = sum_for(end);
+    struct number *divisor = rule_has(rule, DIVIDED) ? &end.state->sum[SUM_DIVISOR] : NULL;
+    if (rule->sums == SUMS)
+        return variance_of(end);
+    if (rule->op == SAMESUM_RATIO && divisor && !sum->nans && number_is_finite(divisor) &&
+        number_carry(divisor) == 0)
+        return real_of_double(1, &end.scratch->magnitude);
+    if (rule_has(rule, DIVIDED | ROOT))
+        return quotient_of(end, sum, divisor, rule_has(rule, ROOT));
+    return real_of_number(sum, &end.scratch->magnitude);
+}
+
+static inline struct real identity_of_extreme(struct ending end)
+{
+    const struct rule *rule = &end.state->rule;
+    struct natural *magnitude = &end.scratch->magnitude;
+    bool greatest = rule_has(rule, GREATEST);
+    if (end.part == IMAGINARY ||
+        (greatest && (rule_has(rule, UNSIGNED) || rule_compares_moduli(rule))))
+        return real_of_double(0, magnitude);
+    if (!type_is(rule->type, CLASS_INTEGER))
+        return real_special(INFINITE, greatest);
+    return real_of_integer(greatest ? integer_least(rule->type) : integer_greatest(rule->type),
+                           magnitude);
+}
+
+/* A part whose minor double is not zero is a 64-bit integer's. */
+static inline struct integer integer_of_value(struct value value)
+{
+    struct samesum_parts parts = samesum_parts_of(value.slot[REAL]);
+    uint64_t leading = parts.significand << parts.exponent;
+    return (struct integer){(parts.negative ? -leading : leading) +
+                                (uint64_t)(int64_t)value.slot[MINOR],
+                            parts.negative};
+}
+
+static inline struct real real_of_extreme(struct ending end)
+{
+    const struct extreme *best = &end.state->extreme;
+    const struct rule *rule = &end.state->rule;
+    if (best->standing == STANDING_NONE)
+        return identity_of_extreme(end);
+    if (best->standing != STANDING_NUMBER)
+        return real_special(NOT_A_NUMBER, false);
+    if (rule_compares_moduli(rule) && !rule_gives_complex(rule)) {
+        if (!extreme_is_finite(best))
+            return real_special(INFINITE, false);
+        number_clear(&end.scratch->first);
+        add_squared_distance(&end.scratch->first, false, best);
+        return quotient_of(end, &end.scratch->first, NULL, true);
+    }
+    if (best->x.slot[end.part + MINOR] != 0)
+        return real_of_integer(integer_of_value(best->x), &end.scratch->magnitude);
+    return real_of_double(best->x.slot[end.part], &end.scratch->magnitude);
+}
+
+static inline struct integer integer_of_tally(const struct tally *tally, const struct rule *rule)
+{
+    switch (rule->op) {
+    case SAMESUM_COUNT:
+        return (struct integer){tally->count, false};
+    case SAMESUM_NONZERO:
+        return (struct integer){tally->nonzero, false};
+    case SAMESUM_ALL:
+        return integer_signed(tally->nonzero == tally->count);
+    case SAMESUM_ANY:
+        return integer_signed(tally->nonzero > 0);
+    default:
+        return tally->count == 0 && rule->op == SAMESUM_AND && !type_is_signed(rule->type)
+                   ? integer_greatest(rule->type)
+                   : tally->bits;
+    }
+}
+
+static inline struct real real_of_product(struct ending end, bool upper)
+{
+    const struct product *product = &end.state->product;
+    struct natural *magnitude = &end.scratch->magnitude;
+    if (product->nan || product->infinite)
+        return real_special(product->nan || product->zero ? NOT_A_NUMBER : INFINITE,
+                            product->negative);
+    if (product->zero)
+        natural_set(magnitude, 0, 0);
+    else if (upper)
+        product_upper_bound(product, magnitude);
+    else
+        natural_copy(magnitude, &product->magnitude);
+    return (struct real){FINITE, product->negative, magnitude};
+}
+
+static inline struct code code_of(struct ending end, bool upper)
+{
+    const struct state *state = end.state;
+    struct natural *magnitude = &end.scratch->magnitude;
+    struct real real;
+    if (state->rule.family == FAMILY_SUMS) {
+        real = real_of_sums(end);
+    } else if (state->rule.family == FAMILY_EXTREME) {
+        real = real_of_extreme(end);
+    } else if (state->rule.family == FAMILY_TALLY) {
+        real = real_of_integer(integer_of_tally(&state->tally, &state->rule), magnitude);
+    } else if (rule_is_tree(&state->rule)) {
+        struct complex_double value = tree_value(&state->tree);
+        real = real_of_double(end.part == REAL ? value.real : value.imaginary, magnitude);
+    } else {
+        real = real_of_product(end, upper);
+    }
+    real.negative &= !(state->rule.integer && real_is_zero(real));
+    return encode(real, end.type);
+}
+
+/* A state that has dropped bits lies in an interval. Its result is monotonic over that, so if both
+   ends give the same code, so does the exact value. */
+static inline enum fault finish_part(struct ending end, struct code *code)
+{
+    const struct rule *rule = &end.state->rule;
+    struct number *sum = rule->family == FAMILY_SUMS ? sum_for(end) : NULL;
+    struct error_bound error = sum ? sum->error : (struct error_bound){0, 0};
+    bool cut = rule->family == FAMILY_PRODUCT && !rule_is_tree(rule) && end.state->product.cut;
+
+    struct code ends[2];
+    int count = cut || error.count != 0 ? 2 : 1;
+    for (int upper = 0; upper < count; upper++) {
+        int64_t shift = upper ? error.count : -error.count;
+        if (shift != 0)
+            number_add_integer(sum, shift, error.exponent);
+        ends[upper] = code_of(end, upper);
+        if (shift != 0)
+            number_add_integer(sum, -shift, error.exponent);
+    }
+    *code = ends[0];
+    if (code->overflowed)
+        return FAULT_INTEGER_OVERFLOW;
+    return ends[count - 1].bits == code->bits ? FAULT_NONE : FAULT_UNDECIDED;
+}
+
+static inline int64_t state_index(const struct state *state)
+{
+    const struct extreme *best = &state->extreme;
+    return best->standing == STANDING_NONE || best->index == START_INDEX ? -1 : best->index;
+}
+
+/* Store one result, unless `result` is null or there is a fault. */
+static inline enum fault state_finish(struct state *state, samesum_type type, void *result,
+                                      struct scratch_numbers *scratch)
+{
+    if (state_terms(state) >= TOO_MANY)
+        return FAULT_TOO_MANY_TERMS;
+    if (!rule_gives(&state->rule, type))
+        return FAULT_RESULT_TYPE;
+    if (type_is(type, CLASS_UNFINISHED)) {
+        if (result && type == SAMESUM_PARTIAL)
+            state_copy(result, state, scratch);
+        else if (result)
+            number_to_accumulator(&state->sum[SUM_MAIN], result);
+        return FAULT_NONE;
+    }
+
+    struct code code[2];
+    samesum_type part_type = traits_of(type).part;
+    int parts = type_is_complex(type) ? 2 : 1;
+    for (int part = 0; part < parts; part++) {
+        enum fault fault =
+            finish_part((struct ending){state, part, part_type, scratch}, &code[part]);
+        if (fault)
+            return fault;
+    }
+    for (int part = 0; result && part < parts; part++)
+        code_store(code[part], part_type, result, part);
+    return FAULT_NONE;
+}
+
+#endif

@@ -1,0 +1,192 @@
+/* Map, in general: how an element of any type enters the state of any operation. */
+#ifndef CORE_RECIPE_H
+#define CORE_RECIPE_H
+
+#include "core/encode.h"
+#include "core/state.h"
+
+/* The values of an element, whose doubles are numbered value * VALUE_SLOTS + slot. */
+enum { VALUE_X, VALUE_Y, VALUE_WEIGHT, VALUES, ELEMENT_SLOTS = VALUES * VALUE_SLOTS };
+
+struct element {
+    struct value value[VALUES];
+    struct integer integer; /* x again, for the products and bits of integers */
+    int64_t index;
+};
+
+/* Every sum's term is a polynomial in an element's doubles, and this is one of its products. */
+struct monomial {
+    uint8_t sum, factors, slot[MAX_FACTORS];
+    bool negative, minor;
+};
+
+enum { MAX_MONOMIALS = 64 };
+
+struct recipe {
+    struct rule rule;
+    double nan_value;
+    samesum_type rounded; /* the type that products are rounded to, or zero */
+    bool modulus;         /* x is replaced by its modulus, rounded */
+    int monomials;
+    struct monomial monomial[MAX_MONOMIALS];
+};
+
+/* The correctly rounded modulus. The squares are added in 128 bits, the smaller with a sticky bit.
+ */
+static inline double modulus_of(double real, double imaginary)
+{
+    real = magnitude_of(real), imaginary = magnitude_of(imaginary);
+    if (!is_finite(real) || !is_finite(imaginary) || real == 0 || imaginary == 0)
+        return real + imaginary;
+    struct samesum_parts a = samesum_parts_of(MAX(real, imaginary)),
+                         b = samesum_parts_of(MIN(real, imaginary));
+    int up = __builtin_clzll(a.significand) - 1, down = 2 * (a.exponent - b.exponent);
+    uint128 larger = (uint128)(a.significand << up) * (a.significand << up);
+    uint128 smaller = (uint128)(b.significand << up) * (b.significand << up);
+    uint128 kept = down < 128 ? smaller >> down : 0;
+    uint128 sum = larger + (kept | (down >= 128 || kept << down != smaller));
+    int spare = __builtin_clzll((uint64_t)(sum >> 64));
+    struct samesum_leading square = {sum << spare, 2 * (a.exponent - up) - spare};
+    return samesum_double_of(
+        samesum_leading_round(samesum_leading_root(square), samesum_format_of(SAMESUM_F64)));
+}
+
+ALWAYS_INLINE double rounded_product(double a, double b, samesum_type type)
+{
+    return type == SAMESUM_F32 ? (float)(a * b) : a * b;
+}
+
+/* Apply the NaN rule. Returns whether the element is to be skipped. */
+ALWAYS_INLINE bool element_screen(struct element *element, const struct recipe *recipe)
+{
+    bool nan = false;
+    for (int i = 0; recipe->rule.nans != SAMESUM_NANS_PROPAGATE && i < VALUES; i++) {
+        nan |= value_is_nan(element->value[i]);
+        if (recipe->rule.nans == SAMESUM_NANS_REPLACE && value_is_nan(element->value[i]))
+            element->value[i] = (struct value){{recipe->nan_value}};
+    }
+    return nan && recipe->rule.nans == SAMESUM_NANS_SKIP;
+}
+
+static inline void add_monomials(struct state *state, const struct recipe *recipe,
+                                 const struct element *element)
+{
+    for (int i = 0; i < recipe->monomials; i++) {
+        const struct monomial *monomial = &recipe->monomial[i];
+        struct product_term term = {{0}, monomial->factors, monomial->negative, monomial->minor};
+        for (int j = 0; j < term.factors; j++) {
+            int slot = monomial->slot[j];
+            term.factor[j] = element->value[slot / VALUE_SLOTS].slot[slot % VALUE_SLOTS];
+        }
+        for (int j = 1; recipe->rounded && j < monomial->factors; j++) {
+            term.factor[0] = rounded_product(term.factor[0], term.factor[j], recipe->rounded);
+            term.factors = 1;
+        }
+        number_add_term(&state->sum[monomial->sum], &term);
+    }
+}
+
+/* For every family but the sums. `type` is x's, and `position` places a leaf of a tree. */
+static inline void state_take(struct state *state, const struct element *element, samesum_type type,
+                              bool skipped, int64_t position, struct scratch_numbers *scratch)
+{
+    const struct rule *rule = &state->rule;
+    struct value x = element->value[VALUE_X];
+    if (rule->family == FAMILY_EXTREME) {
+        struct extreme offer = {STANDING_NUMBER, element->index,
+                                rule_has(rule, UNSIGNED) ? value_unsigned(x) : x,
+                                element->value[VALUE_Y]};
+        if (extreme_is_nan(&offer))
+            offer.standing = skipped ? STANDING_SKIPPED_NAN : STANDING_NAN;
+        extreme_merge(&state->extreme, &offer, rule, &scratch->first);
+    } else if (skipped) {
+        return;
+    } else if (rule->family == FAMILY_TALLY) {
+        bool nonzero = x.slot[REAL] != 0 || x.slot[IMAGINARY] != 0;
+        tally_merge(&state->tally, (struct tally){1, nonzero, element->integer}, rule->op);
+    } else if (rule_is_tree(rule)) {
+        tree_push(&state->tree, (struct complex_double){x.slot[REAL], x.slot[IMAGINARY]}, position);
+    } else {
+        struct samesum_parts whole = {.significand = integer_magnitude(element->integer),
+                                      .negative = element->integer.negative,
+                                      .finite = true};
+        product_multiply(&state->product,
+                         type_is(type, CLASS_INTEGER) ? whole : samesum_parts_of(x.slot[REAL]),
+                         product_width(state), &scratch->magnitude);
+    }
+}
+
+/* Add an element that is not masked. It is used up. */
+static inline void state_add(struct state *state, const struct recipe *recipe,
+                             struct element *element, int64_t position,
+                             struct scratch_numbers *scratch)
+{
+    const struct rule *rule = &recipe->rule;
+    struct value *x = &element->value[VALUE_X];
+    bool skipped = element_screen(element, recipe);
+    if (rule->family != FAMILY_SUMS) {
+        state_take(state, element, rule->type, skipped, position, scratch);
+    } else if (!skipped) {
+        if (recipe->modulus)
+            x->slot[REAL] = modulus_of(x->slot[REAL], x->slot[IMAGINARY]);
+        else if (rule_has(rule, UNSIGNED))
+            *x = value_unsigned(*x);
+        add_monomials(state, recipe, element);
+    }
+}
+
+/* Any type, without a copy of every conversion at each use. */
+__attribute__((noinline, unused)) static struct value value_of(samesum_type type, const void *data,
+                                                               int64_t i)
+{
+    switch (type) {
+#define LOAD(type, name, class, part, size)                                                        \
+    case type:                                                                                     \
+        return value_load(type, data, i);
+        FOR_EACH_INPUT_TYPE(LOAD)
+#undef LOAD
+    default:
+        __builtin_unreachable();
+    }
+}
+
+static inline void element_load_x(struct element *element, samesum_type type, const void *data,
+                                  int64_t i)
+{
+    *element = (struct element){.value = {value_of(type, data, i)}};
+    if (type_is(type, CLASS_INTEGER))
+        element->integer = integer_load(type, data, i);
+}
+
+/* Include a start value in a state that has no element yet. */
+static inline enum fault state_start(struct state *state, samesum_type type, const void *start,
+                                     struct scratch_numbers *scratch)
+{
+    if (type == SAMESUM_ACCUMULATOR) {
+        number_add_accumulator(&state->sum[SUM_MAIN], start);
+    } else if (type == SAMESUM_PARTIAL) {
+        const struct state *other = start;
+        if (other->rule.op && !rules_agree(&state->rule, &other->rule))
+            return FAULT_MISMATCH;
+        if (other->rule.op)
+            state_merge(state, other, scratch);
+    } else {
+        struct element element;
+        element_load_x(&element, type, start, 0);
+        element.index = START_INDEX;
+        const struct value *x = &element.value[VALUE_X];
+        if (state->rule.family == FAMILY_SUMS) {
+            number_add_part(&state->sum[SUM_MAIN], x, REAL);
+            if (type_is_complex(type))
+                number_add_part(&state->sum[SUM_IMAGINARY], x, IMAGINARY);
+        } else if (rule_is_tree(&state->rule)) {
+            state->tree.has_start = true;
+            state->tree.start = (struct complex_double){x->slot[REAL], x->slot[IMAGINARY]};
+        } else {
+            state_take(state, &element, type, false, 0, scratch);
+        }
+    }
+    return FAULT_NONE;
+}
+
+#endif
