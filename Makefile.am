@@ -71,6 +71,7 @@ bench: all
 	@for target in $(BENCHMARKS); do $(MAKE) $(AM_MAKEFLAGS) $$target || exit; done
 
 include src/local.mk
+include src/trace/local.mk
 include offload/local.mk
 include mpi/local.mk
 include src/cli/local.mk

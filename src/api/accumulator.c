@@ -1,6 +1,7 @@
 /* The public face of the accumulator. */
 #include "base/error.h"
 #include "core/round.h"
+#include "trace/trace.h"
 
 static samesum_status null_accumulator(void)
 {
@@ -59,10 +60,15 @@ samesum_status samesum_accumulator_subtract(samesum_accumulator *sum,
 
 static uint64_t rounded_bits(const samesum_accumulator *sum, samesum_type type, bool root)
 {
-    if (sum)
-        return accumulator_round(sum, (struct finish){type, root});
-    null_accumulator();
-    return samesum_format_nan(samesum_format_of(type));
+    if (!sum) {
+        null_accumulator();
+        return samesum_format_nan(samesum_format_of(type));
+    }
+    uint64_t bits = accumulator_round(sum, (struct finish){type, root});
+    uint32_t narrow = (uint32_t)bits;
+    trace_scalar(root ? SAMESUM_NRM2 : SAMESUM_SUM, type == SAMESUM_F32 ? (void *)&narrow : &bits,
+                 type);
+    return bits;
 }
 
 double samesum_accumulator_round_double(const samesum_accumulator *sum)

@@ -2,6 +2,7 @@
 #include "api/context.h"
 #include "api/view.h"
 #include "core/environment.h"
+#include "trace/trace.h"
 
 /* Check an array, and make a view that starts at its first element. */
 static bool make_view(samesum_view *view, const char *name, const void *lowest, samesum_type type,
@@ -38,6 +39,11 @@ static void reduce(struct kind kind, int64_t n, const void *x, int64_t incx, con
     const struct isa *isa = default_isa();
     cpu_reduce(isa ? isa : cpu_isa(0), &terms, start, (struct finish){type, kind.map == MAP_SQUARE},
                result);
+    static const samesum_op ops[] = {[MAP_VALUE] = SAMESUM_SUM,
+                                     [MAP_MAGNITUDE] = SAMESUM_ASUM,
+                                     [MAP_SQUARE] = SAMESUM_NRM2,
+                                     [MAP_PRODUCT] = SAMESUM_DOT};
+    trace_scalar(ops[kind.map], result, type);
 }
 
 static double reduce_doubles(enum map map, int64_t n, const double *x, int64_t incx,

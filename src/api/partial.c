@@ -3,6 +3,7 @@
 #include "base/runner.h"
 #include "core/environment.h"
 #include "core/finish.h"
+#include "trace/trace.h"
 
 samesum_status samesum_partial_merge(samesum_partial *partial, const samesum_partial *other)
 {
@@ -49,5 +50,10 @@ samesum_status samesum_partial_finish(const samesum_partial *partial, samesum_ty
     environment_leave(saved);
     if (!fault && index)
         *index = state_index(&state);
+    if (!fault && tracing()) {
+        samesum_view value = samesum_scalar(result, type, SAMESUM_HOST);
+        samesum_view place = samesum_scalar(index, SAMESUM_I64, SAMESUM_HOST);
+        samesum_internal_trace(NULL, samesum_op_name(from->rule.op), &value, index ? &place : NULL);
+    }
     return fault_status(fault);
 }

@@ -3,6 +3,7 @@
 #include "api/context.h"
 #include "base/error.h"
 #include "cpu/runner.h"
+#include "trace/trace.h"
 
 static samesum_status prepare(const samesum_context *context, struct call *call, struct job *job,
                               const samesum_view *x, const samesum_view *y,
@@ -89,7 +90,10 @@ static samesum_status run(const samesum_context *context, const struct call *cal
     struct reduction reduction;
     const struct reduction *one_sum = as_one_sum(&reduction, job, call) ? &reduction : NULL;
     int64_t runs = 0;
-    samesum_status status;
+    bool is_traced = tracing();
+    samesum_status status = is_traced ? samesum_internal_trace_ready() : SAMESUM_SUCCESS;
+    if (status)
+        return status;
     if (!context || !context->device)
         status = run_on_cpu(context ? context->isa : NULL, job, one_sum, &runs);
     else if (one_sum)
@@ -98,6 +102,8 @@ static samesum_status run(const samesum_context *context, const struct call *cal
         status = job_run_on_device(job, call, context->device, &runs);
     if (!status && call->options.run_count)
         *call->options.run_count = runs;
+    if (!status && is_traced)
+        trace_call(context, call, runs);
     return status;
 }
 
@@ -159,7 +165,7 @@ samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, con
 
     struct reduction one_sum;
     if (as_one_sum(&one_sum, &job, &call) && one_sum.operand_on_device[0] &&
-        one_sum.operand_on_device[1] && requests_can_run()) {
+        one_sum.operand_on_device[1] && requests_can_run() && !tracing()) {
         struct dependences on = {dependence_of(&call, ROLE_X),
                                  dependence_of(&call, y ? ROLE_Y : ROLE_WEIGHT),
                                  dependence_of(&call, ROLE_START), result->data};

@@ -390,6 +390,14 @@ SAMESUM_API samesum_status samesum_context_tune(samesum_context *context, const 
    $SAMESUM_TUNING is empty. Valid until this thread calls it again. */
 SAMESUM_API const char *samesum_tuning_path(void);
 
+/* ---- Labels for the trace -------------------------------------------------------------------
+
+   With $SAMESUM_TRACE set, each result is appended to that file (docs/trace.md). A label names this
+   thread's reductions until it is popped. Labels nest, and are copied; null is an empty one. */
+
+SAMESUM_API void samesum_trace_push(const char *label);
+SAMESUM_API void samesum_trace_pop(void);
+
 /* ---- What this build can do ----------------------------------------------------------------- */
 
 SAMESUM_API const char *samesum_version(void);

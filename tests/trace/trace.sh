@@ -1,0 +1,71 @@
+#!/bin/sh
+# SAMESUM_TRACE: its lines, that they do not depend on threads, device or ranks, and a bad file.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:?}/tests/tap.sh"
+
+programs=${top_builddir:?}/tests/trace
+mkdir "$tap_scratch/work" && cd "$tap_scratch/work" || exit
+export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0"
+
+# trace_of COMMAND...: prints the trace, after anything that the command prints.
+trace_of() {
+    rm -f trace
+    SAMESUM_TRACE=trace "$@" && tr '\t' '|' <trace
+}
+
+# The hash stands for itself here, and is tested below.
+local_trace() {
+    trace_of env OMP_NUM_THREADS="$1" "$programs/local" "$2" >lines && sed 's/hash .*/hash/' lines
+}
+
+tap_prints "unset or empty, it writes nothing" '5
+5' sh -c "'$programs/local' cpu && SAMESUM_TRACE= '$programs/local' cpu && ls"
+
+wanted="5
+-|nrm2|f64|4014000000000000
+-|dot|f32|40c00000
+-|sum|f16|4700
+-|sum|dd|401c000000000000,0000000000000000
+-|sum|f128|4001c00000000000,0000000000000000
+-|sum|cf32|40400000,40400000
+-|count|u8|06
+-|max|f32|40e00000|at 4
+-|sum|f64[40]|hash
+-|sum|f64[2]|401c000000000000 0000000000000000
+-|scan sum|f64[2]|4008000000000000 401c000000000000
+-|sum|f64|4039000000000000
+-|nrm2|f32|40a00000
+-|mean|f64|400c000000000000
+device|sum|f64|402e000000000000
+device|asum|f64|4031000000000000
+device|sum|f64[2]|401c000000000000 4020000000000000
+row|sum|f64|4008000000000000
+row|sum|f64|4008000000000000
+row|sum|f64|4008000000000000
+a b /c/c/c/c/c/c/c/c/c/c/c/c/c/c/c|sum|f64|0000000000000000
+a b /$(printf '%0250d' 0 | tr 0 x)|sum|f64|0000000000000000"
+tap_prints "each rounded result has its line" "$wanted" local_trace 1 cpu
+cp trace first
+tap_prints "they are the same on 3 threads" "$wanted" local_trace 3 cpu
+if [ "$SAMESUM_IMAGES" = host ]; then
+    tap_prints "and on the device, with requests and results in its memory" "$wanted" \
+        local_trace 2 gpu
+else
+    tap_skip "and on the device" "this build is not for the host device"
+fi
+tap_succeeds "the hash is the same too" cmp first trace
+
+SAMESUM_TRACE=trace "$programs/local" cpu >/dev/null
+tap_prints "a second run appends" "$(cat first first)" cat trace
+trace_of "$programs/local" cpu changed >/dev/null
+tap_prints "one bit of one element changes the hash, and no other line" 9c9 \
+    sh -c 'diff first trace | grep "^[0-9]"'
+
+tap_matches "a file that cannot be opened fails a reduction, and says why" \
+    '^cannot write SAMESUM_TRACE=absent/trace: No such file' \
+    env SAMESUM_TRACE=absent/trace "$programs/local" cpu
+cp "$tap_stdout" printed
+tap_prints "a function with no status still gives its value" 5 head -n 1 printed
+tap_matches "a line that cannot be written fails the next" 'No space left' \
+    env SAMESUM_TRACE=/dev/full "$programs/local" cpu
+tap_done
