@@ -74,6 +74,8 @@ include src/local.mk
 include src/trace/local.mk
 include offload/local.mk
 include mpi/local.mk
+include blas/local.mk
+include sundials/local.mk
 include src/cli/local.mk
 include examples/local.mk
 include tests/local.mk

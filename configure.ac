@@ -34,6 +34,7 @@ SAMESUM_CHECK_OFFLOAD
 SAMESUM_CHECK_NVCC
 SAMESUM_CHECK_MPI
 SAMESUM_CHECK_LINKING
+SAMESUM_CHECK_SUNDIALS
 SAMESUM_CHECK_PACKAGE([NETCDF], [netcdf], [netcdf.h], [nc_inq_libvers], [libnetcdf-dev],
   [NetCDF input to the command])
 SAMESUM_CHECK_PACKAGE([MPFR], [mpfr], [mpfr.h], [mpfr_get_version], [libmpfr-dev],
@@ -44,6 +45,8 @@ SAMESUM_CHECK_PACKAGE([OPENBLAS], [openblas], [cblas.h], [openblas_get_corename]
 AC_CONFIG_FILES([Makefile samesum.pc:src/samesum.pc.in samesum-mpi.pc:mpi/samesum-mpi.pc.in])
 AC_CONFIG_FILES([packaging/modulefile packaging/samesum-config.cmake
   packaging/samesum-config-version.cmake])
+AC_CONFIG_FILES([samesum-blas.pc:blas/samesum-blas.pc.in
+  samesum-sundials.pc:sundials/samesum-sundials.pc.in])
 AC_OUTPUT
 
 cat >config.summary <<END
@@ -57,6 +60,7 @@ $PACKAGE_STRING
   AVX-512 kernels   $summary_AVX512
   Offload           $summary_OFFLOAD
   MPI               $summary_MPI
+  SUNDIALS adapter  $summary_SUNDIALS
   NetCDF input      $summary_NETCDF
   MPFR tests        $summary_MPFR
   OpenBLAS timings  $summary_OPENBLAS

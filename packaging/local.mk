@@ -1,6 +1,6 @@
 # What lets other builds and jobs use the libraries: static archives, CMake, modules, Spack, Slurm.
 
-EXTRA_DIST += packaging/archive.sh
+EXTRA_DIST += packaging/archive.sh packaging/spack
 
 # The tarball is tried with both kinds of library, and with no Autotools.
 AM_DISTCHECK_CONFIGURE_FLAGS = --enable-static \

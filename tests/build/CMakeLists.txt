@@ -20,3 +20,11 @@ program(openmp consumer-openmp.c OpenMP::OpenMP_C samesum::samesum)
 if("mpi" IN_LIST COMPONENTS)
   program(mpi consumer-mpi.c samesum::mpi)
 endif()
+
+# The BLAS is named first, and must still not be the one that runs.
+find_package(BLAS)
+program(blas ../blas/consumer.c ${BLAS_LIBRARIES} samesum::blas)
+
+if("sundials" IN_LIST COMPONENTS)
+  program(sundials ../sundials/operations.c samesum::sundials)
+endif()

@@ -44,6 +44,10 @@ for kind in $kinds; do
     if has mpi; then
         tap_prints "$kind: samesum::mpi sums on two ranks" 42 on_ranks 2 bin/mpi
     fi
+    tap_prints "$kind: samesum::blas comes ahead of the BLAS" 42 bin/blas
+    if has sundials; then
+        tap_prints "$kind: samesum::sundials serves a vector" exact on_ranks 2 bin/sundials
+    fi
 done
 
 tap_fails "an absent component is named" 'no component absent' configure -DCOMPONENTS=absent

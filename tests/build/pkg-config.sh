@@ -6,10 +6,10 @@
 sources=$top_srcdir/tests/build
 export OMP_TARGET_OFFLOAD=MANDATORY
 
-# gfortran gives a module's procedures a prefix of its own.
+# gfortran gives a module's procedures a prefix, and MPI's common blocks belong to MPI.
 foreign_symbols() {
     nm -g --defined-only "$@" >symbols && grep -q samesum_ symbols &&
-        awk 'NF == 3 && $3 !~ /^(__)?samesum_/' symbols
+        awk 'NF == 3 && $3 !~ /^(__)?samesum_/ && !($2 ~ /[BC]/ && $3 ~ /^mpi/)' symbols
 }
 
 loads_samesum() {

@@ -1,0 +1,129 @@
+/* libsamesum_blas rounds once, under both of each function's names, whatever the caller's state.
+   installed.sh compares its conventions with those of reference BLAS. */
+#include "blas/blas.h"
+#include "tests/support/tap.h"
+
+#include <complex.h>
+#include <fenv.h>
+#include <float.h>
+#include <math.h>
+
+static const int one = 1, two = 2, three = 3, back = -1;
+
+/* In any order and precision, an ordinary sum of these loses the small term. */
+static void check_real_dots(void)
+{
+    const float xs[] = {0x1p100F, 3, -0x1p100F}, ys[] = {0x1p100F, 5, 0x1p100F}, start = 27;
+    const double xd[] = {0x1p1000, 3, -0x1p1000}, yd[] = {0x1p1000, 5, 0x1p1000};
+    EXPECT_BITS(sdot_(&three, xs, &one, ys, &one), 15);
+    EXPECT_BITS(cblas_sdot(3, xs, 1, ys, -1), 15);
+    EXPECT_BITS(ddot_(&three, xd, &back, yd, &one), 15);
+    EXPECT_BITS(cblas_ddot(3, xd, 1, yd, 1), 15);
+    EXPECT_BITS(dsdot_(&three, xs, &one, ys, &one), 15);
+    EXPECT_BITS(cblas_dsdot(3, xs, 1, ys, 1), 15);
+    EXPECT_BITS(sdsdot_(&three, &start, xs, &one, ys, &one), 42);
+    EXPECT_BITS(cblas_sdsdot(3, start, xs, 1, ys, 1), 42);
+}
+
+/* (1 + 2i)(3 + 4i) = -5 + 10i, and (1 - 2i)(3 + 4i) = 11 - 2i. */
+static void check_complex_dots(void)
+{
+    const float xs[] = {0x1p100F, 0x1p90F, 1, 2, -0x1p100F, -0x1p90F};
+    const float ys[] = {0x1p100F, 0x1p80F, 3, 4, 0x1p100F, 0x1p80F};
+    const double xd[] = {0x1p1000, 0x1p900, 1, 2, -0x1p1000, -0x1p900};
+    const double yd[] = {0x1p1000, 0x1p800, 3, 4, 0x1p1000, 0x1p800};
+    float complex c[2];
+    double complex z[2];
+    cblas_cdotu_sub(3, xs, 1, ys, 1, &c[0]);
+    cblas_cdotc_sub(3, xs, -1, ys, 1, &c[1]);
+    cblas_zdotu_sub(3, xd, 1, yd, -1, &z[0]);
+    cblas_zdotc_sub(3, xd, 1, yd, 1, &z[1]);
+    EXPECT(c[0] == -5 + 10 * I && cdotu_(&three, xs, &one, ys, &one) == c[0]);
+    EXPECT(c[1] == 11 - 2 * I && cdotc_(&three, xs, &one, ys, &one) == c[1]);
+    EXPECT(z[0] == -5 + 10 * I && zdotu_(&three, xd, &one, yd, &one) == z[0]);
+    EXPECT(z[1] == 11 - 2 * I && zdotc_(&three, xd, &one, yd, &one) == z[1]);
+}
+
+static void check_norms(void)
+{
+    const int four = 4;
+    /* Half an ulp, and a little that decides the tie. */
+    const float as[] = {-1, 0x1p-24F, -0x1p-100F, 0};
+    const double ad[] = {-1, 0x1p-53, -0x1p-1000, 0};
+    EXPECT_BITS(sasum_(&four, as, &one), 1 + FLT_EPSILON);
+    EXPECT_BITS(cblas_sasum(4, as, 1), 1 + FLT_EPSILON);
+    EXPECT_BITS(scasum_(&two, as, &one), 1 + FLT_EPSILON);
+    EXPECT_BITS(cblas_scasum(2, as, 1), 1 + FLT_EPSILON);
+    EXPECT_BITS(dasum_(&four, ad, &one), 1 + DBL_EPSILON);
+    EXPECT_BITS(cblas_dasum(4, ad, 1), 1 + DBL_EPSILON);
+    EXPECT_BITS(dzasum_(&two, ad, &one), 1 + DBL_EPSILON);
+    EXPECT_BITS(cblas_dzasum(2, ad, 1), 1 + DBL_EPSILON);
+
+    /* The squares sum to (1 + 2^-53)^2, a tie, and a little. For floats, 2^-23 is 2 * 2^-24. */
+    const int six = 6;
+    const float ns[] = {1, 0x1p-12F, 0x1p-12F, 0x1p-24F, 0x1p-100F, 0};
+    const double nd[] = {1, 0x1p-26, 0x1p-53, 0x1p-1000};
+    EXPECT_BITS(snrm2_(&six, ns, &one), 1 + FLT_EPSILON);
+    EXPECT_BITS(cblas_snrm2(6, ns, 1), 1 + FLT_EPSILON);
+    EXPECT_BITS(scnrm2_(&three, ns, &one), 1 + FLT_EPSILON);
+    EXPECT_BITS(cblas_scnrm2(3, ns, -1), 1 + FLT_EPSILON);
+    EXPECT_BITS(dnrm2_(&four, nd, &one), 1 + DBL_EPSILON);
+    EXPECT_BITS(cblas_dnrm2(4, nd, 1), 1 + DBL_EPSILON);
+    EXPECT_BITS(dznrm2_(&two, nd, &back), 1 + DBL_EPSILON);
+    EXPECT_BITS(cblas_dznrm2(2, nd, 1), 1 + DBL_EPSILON);
+}
+
+/* The second is larger only if its |re| + |im| is rounded up; the third has the larger modulus. */
+static void check_positions(void)
+{
+    const float c[] = {0.5F, -0.5F, 1, 0x1p-30F, 0.875F, 0};
+    const double z[] = {0.5, -0.5, 1, 0x1p-60, 0.875, 0};
+    EXPECT(icamax_(&three, c, &one) == 1 && cblas_icamax(3, c, 1) == 0);
+    EXPECT(izamax_(&three, z, &one) == 1 && cblas_izamax(3, z, 1) == 0);
+
+    const float s[] = {1, NAN, -2, 2};
+    const double d[] = {1, NAN, -2, 2};
+    EXPECT(isamax_(&three, s, &one) == 3 && cblas_isamax(4, s, 1) == 2);
+    EXPECT(idamax_(&three, d, &one) == 3 && cblas_idamax(4, d, 1) == 2);
+    EXPECT(isamax_(&three, s + 1, &one) == 1 && idamax_(&three, d + 1, &one) == 1);
+}
+
+static void check_long_positions(void)
+{
+    enum { N = 5000 };
+    static float s[2 * N];
+    static double d[N];
+    s[2468] = s[8000] = -7;
+    s[21] = 9;
+    d[1234] = -7;
+    d[4000] = 7;
+    EXPECT(cblas_isamax(N, s, 2) == 1234 && cblas_idamax(N, d, 1) == 1234);
+    d[5] = NAN;
+    EXPECT(cblas_idamax(N, d, 1) == 1234 && cblas_idamax(N - 5, d + 5, 1) == 0);
+}
+
+int main(void)
+{
+    check_real_dots();
+    tap_report("real dot products are exact");
+    check_complex_dots();
+    tap_report("complex dot products are exact");
+    check_norms();
+    tap_report("norms are rounded once");
+    check_positions();
+    check_long_positions();
+    tap_report("iamax takes the first largest |re| + |im|, and passes over later NaNs");
+
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    check_positions();
+    EXPECT(fegetround() == FE_UPWARD && !fetestexcept(FE_ALL_EXCEPT));
+    fesetround(FE_TONEAREST);
+    tap_report("iamax neither follows nor changes the caller's floating-point state");
+
+    const double x[] = {1, 2};
+    EXPECT(isnan(cblas_ddot(1, NULL, 1, x, 1)) && isnan(cblas_dznrm2(2, NULL, -1)));
+    EXPECT(isnan(creal(zdotu_(&one, x, &one, NULL, &one))) && idamax_(&two, NULL, &one) == 0);
+    tap_report("a null array gives NaN, or no position");
+    return tap_done();
+}
