@@ -28,7 +28,7 @@ static void reset_call(void)
         .y = samesum_vector(call.data + 7, SAMESUM_F64, SAMESUM_HOST, 2, -2),
         .result = samesum_scalar(&call.out, SAMESUM_F64, SAMESUM_HOST),
         .start = samesum_scalar(&call.sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST),
-        .options = {sizeof call.options, &call.start},
+        .options = {.size = sizeof call.options, .start = &call.start},
         .x_given = &call.x,
         .y_given = &call.y,
         .result_given = &call.result,
@@ -84,7 +84,7 @@ static void check_view(samesum_view *view, const char *name)
     REFUSED(view->rank = -1, SHAPE, name);
     REFUSED(view->rank = SAMESUM_MAX_RANK + 1, SHAPE, name);
     REFUSED((view->rank = 1, view->extent[0] = -1), SHAPE, name);
-    REFUSED((view->rank = 1, view->extent[0] = 3), SHAPE, name);
+    REFUSED((view->rank = 1, view->extent[0] = 3, view->stride[0] = 1), SHAPE, name);
     REFUSED((view->rank = 1, view->extent[0] = 0), SHAPE, name);
     if (samesum_context_device(call.context) < 0) {
         REFUSED(view->memory = SAMESUM_DEVICE, ARGUMENT, name);
@@ -122,11 +122,13 @@ static void test_reduce(samesum_context *context, const char *name)
     REFUSED(call.x_given = NULL, ARGUMENT, "x is null");
     REFUSED(call.y_given = NULL, ARGUMENT, "y is null");
     REFUSED(call.result_given = NULL, ARGUMENT, "result is null");
-    REFUSED(call.op = SAMESUM_SUM, ARGUMENT, "y must be null");
+    REFUSED(call.op = SAMESUM_SUM, ARGUMENT, "does not take y");
     REFUSED(call.options.size = 0, ARGUMENT, "options");
-    REFUSED(call.y.type = SAMESUM_F32, TYPE, "types");
+    REFUSED(call.y.type = SAMESUM_PARTIAL, TYPE, "y cannot be");
+    ACCEPTED(call.y.type = SAMESUM_F32);
     REFUSED(call.x.type = call.y.type = SAMESUM_ACCUMULATOR, TYPE, "accumulator");
-    REFUSED(call.start.type = SAMESUM_F64, TYPE, "start");
+    REFUSED(call.start.type = SAMESUM_CF64, TYPE, "start");
+    ACCEPTED(call.start.type = SAMESUM_F64);
     REFUSED((call.y.rank = 2, call.y.extent[1] = 1), SHAPE, "rank");
     REFUSED(call.x.stride[0] = INT64_MAX, SHAPE, "address space");
     REFUSED(call.y.stride[0] = INT64_MIN, SHAPE, "address space");

@@ -2,7 +2,8 @@
    trap, and is left as it was found. */
 #define _GNU_SOURCE
 
-#include "support/backends.h"
+#include "general/check.h"
+#include "general/recipe.h"
 #include "support/distributions.h"
 #include "support/random.h"
 #include "support/tap.h"
@@ -22,7 +23,10 @@
 #define FLUSH_BITS 0x1000000U
 #endif
 
-enum { THREADS = 2 };
+enum { THREADS = 2, TASKS = 96, LONG_TASKS = 24, THREADED_TASKS = 6 };
+
+static struct task tasks[TASKS];
+static struct outcome answers[TASKS];
 
 static const struct state {
     const char *name;
@@ -95,6 +99,43 @@ static void make_trials(void)
     }
 }
 
+/* The first few are sums and extremes that reach the vector loops and the threads. */
+static struct recipe general_recipe(int i)
+{
+    static const enum style styles[] = {LEAST, ORDINARY, SPECIALS, WHOLE_RANGE, GREATEST};
+    bool scan = i % 6 == 3;
+    struct recipe recipe = recipe_random((samesum_op)(SAMESUM_SUM + i % LAST_OP), scan);
+    recipe_shape(&recipe, 60);
+    if (i < LONG_TASKS) {
+        samesum_type type = i / 6 % 2 ? SAMESUM_F32 : SAMESUM_F64;
+        int64_t n = i < THREADED_TASKS ? 140000 : 4000, width = i % 6 == 1 ? 4 : 200;
+        recipe = (struct recipe){i % 6 == 5 ? SAMESUM_MAX : SAMESUM_SUM,
+                                 scan,
+                                 .result = type,
+                                 .types = {.x = type, .weights = i % 6 == 0 ? type : 0},
+                                 .mask = i % 6 == 0 ? SAMESUM_BOOL : 0,
+                                 .index = true,
+                                 .rank = 2,
+                                 .extent = {n / width, width},
+                                 .options.keep = i % 6 < 3 ? (uint32_t)i % 6 : 0};
+    }
+    if (i % 6 == 4) {
+        recipe.options.grouping = SAMESUM_BY_INDEX;
+        recipe.groups = 7;
+    }
+    recipe.style = i < THREADED_TASKS ? ORDINARY : styles[i % COUNT_OF(styles)];
+    return recipe;
+}
+
+static void make_tasks(void)
+{
+    for (int i = 0; i < TASKS; i++) {
+        struct recipe recipe = general_recipe(i);
+        tasks[i] = recipe_task(&recipe);
+        answers[i] = task_answer(&tasks[i]);
+    }
+}
+
 static void test_state(const struct state *state)
 {
     bool exists = enter(state);
@@ -109,6 +150,11 @@ static void test_state(const struct state *state)
     enter(state);
     for (int i = 0; i < trial_count; i++) {
         backends_check(&trials[i].problem, &trials[i].answer, SOME_ROWS);
+        expect_state(state);
+    }
+    for (int i = 0; i < TASKS; i++) {
+        bool on_device = i >= THREADED_TASKS && (i + (state - states)) % 7 == 0;
+        check_outcome(&tasks[i], &answers[i], on_device ? ONE_DEVICE_ROW : CPU_ROWS);
         expect_state(state);
     }
 #pragma omp parallel
@@ -159,9 +205,14 @@ int main(void)
     random_seed(4);
     backends_open();
     make_trials();
+    make_tasks();
     for (int i = 0; i < COUNT_OF(states); i++)
         test_state(&states[i]);
     trials_free();
+    for (int i = 0; i < TASKS; i++) {
+        outcome_free(&answers[i]);
+        task_free(&tasks[i]);
+    }
     backends_close();
     return tap_done();
 }

@@ -38,7 +38,7 @@ tests_cases_LDADD = $(TEST_LIBS)
 tests_conformance_CFLAGS = $(TEST_CFLAGS)
 tests_conformance_LDADD = $(TEST_LIBS)
 tests_fenv_CFLAGS = $(TEST_CFLAGS)
-tests_fenv_LDADD = $(TEST_LIBS)
+tests_fenv_LDADD = $(GENERAL_TEST_LIBS)
 tests_threads_CFLAGS = $(TEST_CFLAGS)
 tests_threads_LDADD = $(TEST_LIBS)
 

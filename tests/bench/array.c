@@ -156,7 +156,7 @@ static double sample(int contender, const void *job, int threads)
 static void run_example(samesum_context *reference, const struct example *example, struct job job)
 {
     int most = chosen.threads ? chosen.threads : 2;
-    int64_t index, exact_index;
+    int64_t index = -1, exact_index = -1;
     job.kind = example->kind;
     job.n = example->n;
     job.width = example->width;

@@ -110,7 +110,11 @@ struct placed place_scalar(const samesum_context *context, samesum_memory memory
 
 void placed_fetch(const struct placed *placed, void *host)
 {
-    size_t size = (size_t)format_of(placed->view.type)->size;
+    placed_fetch_bytes(placed, host, (size_t)format_of(placed->view.type)->size);
+}
+
+void placed_fetch_bytes(const struct placed *placed, void *host, size_t size)
+{
     if (!placed->block)
         memmove(host, placed->view.data, size);
 #ifdef HAVE_OFFLOAD

@@ -35,8 +35,9 @@ struct placed place(const samesum_context *context, samesum_memory memory,
 struct placed place_scalar(const samesum_context *context, samesum_memory memory, void *host,
                            samesum_type type);
 
-/* Copies the first element back. */
+/* Copies the first element back, or `size` bytes from there on. */
 void placed_fetch(const struct placed *placed, void *host);
+void placed_fetch_bytes(const struct placed *placed, void *host, size_t size);
 void placed_free(struct placed *placed);
 
 #endif
