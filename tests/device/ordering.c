@@ -105,7 +105,7 @@ static samesum_status begin_sum(const struct rig *rig, int64_t n, samesum_view r
 {
     samesum_view x = on_device(rig->x, SAMESUM_F64, n);
     samesum_view start_view = on_device(start, SAMESUM_ACCUMULATOR, 1);
-    samesum_options options = {sizeof options, start ? &start_view : NULL};
+    samesum_options options = {.size = sizeof options, .start = start ? &start_view : NULL};
     return samesum_reduce_begin(rig->context, SAMESUM_SUM, &x, NULL, &result, &options, request);
 }
 
@@ -134,7 +134,7 @@ static void check_next_kernel(const struct rig *rig)
     EXPECT_SUCCESS(samesum_reduce(rig->context, SAMESUM_SUM, &x, NULL, &first, NULL));
 #pragma omp target is_device_ptr(sums) device(rig -> device)
     sums[1] = sums[0];
-    samesum_options options = {sizeof options, &second};
+    samesum_options options = {.size = sizeof options, .start = &second};
     EXPECT_SUCCESS(samesum_reduce(rig->context, SAMESUM_SUM, &x, NULL, &result, &options));
     EXPECT_BITS(read_double(rig, rig->result), 2 * sum_of_ramp);
 }
@@ -176,7 +176,7 @@ static void check_each_dependence(const struct rig *rig)
     samesum_view x = on_device(rig->x, SAMESUM_F64, N), y = on_device(rig->y, SAMESUM_F64, N);
     samesum_view start = on_device(rig->start, SAMESUM_ACCUMULATOR, 1);
     samesum_view result = on_device(rig->result, SAMESUM_F64, 1);
-    samesum_options options = {sizeof options, &start};
+    samesum_options options = {.size = sizeof options, .start = &start};
     for (int held = 0; held < COUNT_OF(arguments); held++) {
         samesum_accumulator start_value = accumulator_filled(0.25, held + 1);
         samesum_request *request = NULL;

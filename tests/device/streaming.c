@@ -42,7 +42,7 @@ static void test_start(const struct terms *terms, int64_t piece)
     /* The count overflows only in the last piece. */
     start = accumulator_filled(1, INT64_MAX - 2 * piece);
     samesum_view running = samesum_scalar(&start, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
-    samesum_options options = {sizeof options, &running};
+    samesum_options options = {.size = sizeof options, .start = &running};
     EXPECT_STATUS(samesum_reduce(to_host.context, SAMESUM_SUM, &tail.x, NULL, &running, &options),
                   SAMESUM_ERROR_OVERFLOW);
     EXPECT(samesum_accumulator_count(&start) == INT64_MAX - 2 * piece);

@@ -121,7 +121,7 @@ static int sum_with_start(samesum_accumulator *start, samesum_type type, void *r
     samesum_view x = samesum_vector(&one, SAMESUM_F64, SAMESUM_HOST, 1, 1);
     samesum_view start_view = samesum_scalar(start, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
     samesum_view output = samesum_scalar(result, type, SAMESUM_HOST);
-    samesum_options options = {sizeof options, &start_view};
+    samesum_options options = {.size = sizeof options, .start = &start_view};
     return samesum_mpi_reduce_global(NULL, SAMESUM_SUM, &x, NULL, &output, &options, WORLD);
 }
 
