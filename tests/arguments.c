@@ -15,7 +15,7 @@ static struct call {
     samesum_view x, y, result, start;
     samesum_options options;
     const samesum_view *x_given, *y_given, *result_given;
-    double data[8], out;
+    double data[8], out, room_for_a_longer_result[2];
     samesum_accumulator sum;
 } call;
 

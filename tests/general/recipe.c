@@ -65,9 +65,8 @@ static void add_groups(struct task *task, const struct recipe *recipe, struct sh
 {
     samesum_grouping grouping = recipe->options.grouping;
     int64_t groups = recipe->groups, length = task_length(task);
-    struct shape shape =
-        broadcast_shape(recipe, recipe->scan && random_one_in(2) ? random_bits()
-                                                                 : recipe->options.keep);
+    struct shape shape = broadcast_shape(
+        recipe, recipe->scan && random_one_in(2) ? random_bits() : recipe->options.keep);
     if (grouping == SAMESUM_BY_OFFSETS)
         shape = (struct shape){1, {groups + 1}};
     if (grouping == SAMESUM_BY_LENGTHS)
