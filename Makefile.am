@@ -81,6 +81,7 @@ include examples/local.mk
 include tests/local.mk
 include tests/device.mk
 include tests/general/local.mk
+include tests/mpi/local.mk
 include tests/bench/local.mk
 include tests/bench/array.mk
 include tests/bench/gpu.mk

@@ -21,6 +21,7 @@ AS_CASE([$with_mpi],
 AS_IF([test $have_mpi = no], [MPI_CPPFLAGS= MPI_LIBS= MPIEXEC=])
 AC_SUBST([MPI_CPPFLAGS])
 AC_SUBST([MPI_LIBS])
+AC_CONFIG_FILES([samesum-pmpi.pc:mpi/samesum-pmpi.pc.in])
 SAMESUM_FEATURE([MPI], [test $have_mpi = yes], [libsamesum_mpi])])
 
 # If this links, it leaves conftest-mpi, each rank of which prints the number of ranks.

@@ -1,6 +1,5 @@
 /* Contexts made together, with each rank of a node on its own device. */
-#include "handles.h"
-#include "parcel.h"
+#include "exchange.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,8 +41,7 @@ int samesum_mpi_context_create(samesum_context **context, const char *device, MP
     if (!status)
         status = create(context ? &made : NULL, device, rank_on_node);
 
-    struct parcel nothing = {0};
-    status = parcels_combine(&nothing, 1, SAMESUM_SUM, status, comm);
+    status = exchange_status(status, 0, comm);
     if (status)
         samesum_context_destroy(made);
     else if (context)

@@ -9,7 +9,6 @@ static int parts_of_named(MPI_Datatype type)
         MPI_Datatype type;
         int parts;
     } named[] = {
-        {MPI_DOUBLE, 1},
         {MPI_FLOAT, 1},
         {MPI_DOUBLE_PRECISION, 1},
         {MPI_REAL, 1},
@@ -52,6 +51,8 @@ static bool is_predefined(int combiner)
    runs of them, which must not get an inexact sum by that route. */
 struct reals datatype_reals(MPI_Datatype type)
 {
+    if (type == MPI_DOUBLE) /* the usual case, with no call to MPI */
+        return (struct reals){1, SAMESUM_F64, false};
     int combiner = combiner_of(type);
     if (combiner == MPI_COMBINER_DUP || combiner == MPI_COMBINER_CONTIGUOUS) {
         int length = 1;
@@ -74,5 +75,17 @@ struct reals datatype_reals(MPI_Datatype type)
     size_t size = parts ? (size_t)(bytes / parts) : 0;
     if (size != sizeof(float) && size != sizeof(double))
         return (struct reals){0};
-    return (struct reals){parts, size, parts == 2};
+    return (struct reals){parts, size == sizeof(float) ? SAMESUM_F32 : SAMESUM_F64, parts == 2};
+}
+
+enum location datatype_location(MPI_Datatype type, struct reals *reals)
+{
+    *reals = type == MPI_DOUBLE_INT          ? datatype_reals(MPI_DOUBLE)
+             : type == MPI_FLOAT_INT         ? datatype_reals(MPI_FLOAT)
+             : type == MPI_2DOUBLE_PRECISION ? datatype_reals(MPI_DOUBLE_PRECISION)
+             : type == MPI_2REAL             ? datatype_reals(MPI_REAL)
+                                             : (struct reals){0};
+    if (reals->count == 0)
+        return NO_LOCATION;
+    return type == MPI_DOUBLE_INT || type == MPI_FLOAT_INT ? INT_LOCATION : REAL_LOCATION;
 }

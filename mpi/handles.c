@@ -2,16 +2,11 @@
 #include "handles.h"
 
 #include "base/error.h"
-#include "parcel.h"
 
-#include <math.h>
 #include <pthread.h>
-#include <stdbool.h>
 
-static struct handles handles;
-static pthread_once_t once = PTHREAD_ONCE_INIT;
-static int making_code; /* from MPI */
-static bool freed;
+static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool finalizing;
 
 samesum_status mpi_status(int code)
 {
@@ -23,62 +18,85 @@ samesum_status mpi_status(int code)
     return FAIL(SAMESUM_ERROR_MPI, "MPI failed: %s", text);
 }
 
-/* `full` absorbs whatever is merged with it later, so an overflow survives any order of merges. */
-static void merge_accumulators(void *in, void *inout, int *count, MPI_Datatype *type)
+static int make_handles(struct merger *merger)
 {
-    const samesum_accumulator *from = in;
-    samesum_accumulator *to = inout;
-    /* Users may also build a contiguous type from ours. */
-    int size = sizeof *to;
-    if (*type != handles.accumulator.type)
-        MPI_Type_size(*type, &size);
-    for (size_t i = 0; i < (size_t)*count * ((size_t)size / sizeof *to); i++)
-        if (samesum_accumulator_merge(&to[i], &from[i]) != SAMESUM_SUCCESS)
-            to[i] = handles.full;
-}
-
-static int make_reduction(struct reduction *reduction, size_t size, MPI_User_function *merge)
-{
-    int code = MPI_Type_contiguous((int)(size / sizeof(int64_t)), MPI_INT64_T, &reduction->type);
+    int words = (int)(merger->size / sizeof(int64_t));
+    int code = MPI_Type_contiguous(words, MPI_INT64_T, &merger->type);
+    if (code != MPI_SUCCESS)
+        return code;
+    code = MPI_Type_commit(&merger->type);
     if (code == MPI_SUCCESS)
-        code = MPI_Type_commit(&reduction->type);
-    if (code == MPI_SUCCESS)
-        code = MPI_Op_create(merge, true, &reduction->op);
+        code = MPI_Op_create(merger->merge, !merger->in_rank_order, &merger->op);
+    if (code != MPI_SUCCESS)
+        MPI_Type_free(&merger->type);
     return code;
 }
 
-static int free_handles(MPI_Comm comm, int key, void *value, void *extra)
+static void free_handles(struct merger *merger)
 {
-    (void)comm, (void)value, (void)extra;
-    freed = true;
-    MPI_Type_free(&handles.accumulator.type);
-    MPI_Op_free(&handles.accumulator.op);
-    MPI_Type_free(&handles.parcel.type);
-    MPI_Op_free(&handles.parcel.op);
-    return MPI_Comm_free_keyval(&key);
+    merger->made = false;
+    MPI_Type_free(&merger->type);
+    MPI_Op_free(&merger->op);
 }
 
-static void make_handles(void)
+static int on_finalize(MPI_Comm comm, int key, void *merger, void *extra)
 {
-    while (samesum_accumulator_count(&handles.full) < INT64_MAX) {
-        samesum_accumulator_merge(&handles.full, &handles.full);
-        samesum_accumulator_add(&handles.full, NAN);
+    (void)comm, (void)key, (void)extra;
+    finalizing = true;
+    free_handles(merger);
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
+static int make_until_finalize(struct merger *merger)
+{
+    int key, code = make_handles(merger);
+    if (code != MPI_SUCCESS)
+        return code;
+    code = MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
+    if (code == MPI_SUCCESS) {
+        code = MPI_Comm_set_attr(MPI_COMM_SELF, key, merger);
+        MPI_Comm_free_keyval(&key); /* it lasts as long as its attribute */
     }
-    int key;
-    int code = make_reduction(&handles.accumulator, sizeof handles.full, merge_accumulators);
     if (code == MPI_SUCCESS)
-        code = make_reduction(&handles.parcel, sizeof(struct parcel), parcels_merge);
-    /* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
-    if (code == MPI_SUCCESS)
-        code = MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_handles, &key, NULL);
-    if (code == MPI_SUCCESS)
-        code = MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-    making_code = code;
+        merger->made = true;
+    else
+        free_handles(merger);
+    return code;
 }
 
-const struct handles *mpi_handles(void)
+samesum_status merger_make(struct merger *merger)
 {
-    return &handles;
+    if (merger->made)
+        return SAMESUM_SUCCESS;
+    if (finalizing)
+        return FAIL(SAMESUM_ERROR_MPI, "MPI_Finalize has been called");
+    pthread_mutex_lock(&making);
+    int code = merger->made ? MPI_SUCCESS : make_until_finalize(merger);
+    pthread_mutex_unlock(&making);
+    return mpi_status(code);
+}
+
+static samesum_status allreduce(const struct merger *merger, void *records, int count,
+                                MPI_Comm comm)
+{
+    return mpi_status(MPI_Allreduce(MPI_IN_PLACE, records, count, merger->type, merger->op, comm));
+}
+
+samesum_status merger_allreduce(struct merger *merger, void *records, int count, MPI_Comm comm)
+{
+    if (!finalizing) {
+        samesum_status status = merger_make(merger);
+        return status ? status : allreduce(merger, records, count, comm);
+    }
+    struct merger brief = {
+        .size = merger->size, .merge = merger->merge, .in_rank_order = merger->in_rank_order};
+    samesum_status status = mpi_status(make_handles(&brief));
+    if (!status) {
+        status = allreduce(&brief, records, count, comm);
+        free_handles(&brief);
+    }
+    return status;
 }
 
 samesum_status mpi_enter(MPI_Comm comm)
@@ -86,36 +104,35 @@ samesum_status mpi_enter(MPI_Comm comm)
     int started, finished, inter;
     MPI_Initialized(&started);
     MPI_Finalized(&finished);
-    if (!started || finished || freed)
+    if (!started || finished)
         return FAIL(SAMESUM_ERROR_MPI, "MPI_%s",
                     started ? "Finalize has been called" : "Init has not been called");
     if (comm == MPI_COMM_NULL)
         return FAIL(SAMESUM_ERROR_ARGUMENT, "the communicator is MPI_COMM_NULL");
     samesum_status status = mpi_status(MPI_Comm_test_inter(comm, &inter));
-    if (status)
-        return status;
-    if (inter)
+    if (!status && inter)
         return FAIL(SAMESUM_ERROR_ARGUMENT, "the communicator is an intercommunicator");
-    pthread_once(&once, make_handles);
-    return mpi_status(making_code);
+    return status;
 }
 
-int samesum_mpi_accumulator_type(MPI_Datatype *type)
+samesum_status mpi_check_root(int root, MPI_Comm comm)
 {
-    if (!type)
-        return FAIL(SAMESUM_ERROR_ARGUMENT, "`type` is null");
-    samesum_status status = mpi_enter(MPI_COMM_SELF);
-    if (!status)
-        *type = handles.accumulator.type;
-    return (int)status;
+    if (root < 0 || root >= mpi_ranks(comm))
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "the root is %d, and there are %d ranks", root,
+                    mpi_ranks(comm));
+    return SAMESUM_SUCCESS;
 }
 
-int samesum_mpi_accumulator_op(MPI_Op *op)
+int mpi_rank(MPI_Comm comm)
 {
-    if (!op)
-        return FAIL(SAMESUM_ERROR_ARGUMENT, "`op` is null");
-    samesum_status status = mpi_enter(MPI_COMM_SELF);
-    if (!status)
-        *op = handles.accumulator.op;
-    return (int)status;
+    int rank = 0;
+    MPI_Comm_rank(comm, &rank);
+    return rank;
+}
+
+int mpi_ranks(MPI_Comm comm)
+{
+    int ranks = 1;
+    MPI_Comm_size(comm, &ranks);
+    return ranks;
 }

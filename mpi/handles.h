@@ -1,25 +1,40 @@
-/* The MPI objects that the library makes once, and the checks that every entry point starts with.
+/* The datatypes and ops that the library makes, and the checks that every entry point begins with.
  */
 #ifndef SAMESUM_MPI_HANDLES_H
 #define SAMESUM_MPI_HANDLES_H
 
 #include "samesum_mpi.h"
 
-struct reduction {
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* A kind of record and how two are merged. Define one statically, with its first members only: the
+   handles are made on first use, and freed by MPI_Finalize. */
+struct merger {
+    size_t size; /* a multiple of 8 */
+    MPI_User_function *merge;
+    bool in_rank_order; /* or else the merge commutes */
+
+    atomic_bool made;
     MPI_Datatype type;
     MPI_Op op;
 };
 
-struct handles {
-    struct reduction accumulator, parcel;
-    samesum_accumulator full; /* NaN, with the greatest count: it can take no other term */
-};
+samesum_status merger_make(struct merger *merger);
 
-/* Valid once mpi_enter has succeeded. */
-const struct handles *mpi_handles(void);
+/* In place. This works even in the callbacks that MPI_Finalize runs after the library's own. */
+samesum_status merger_allreduce(struct merger *merger, void *records, int count, MPI_Comm comm);
 
 /* Fails, without communicating, where no collective over `comm` is possible. */
 samesum_status mpi_enter(MPI_Comm comm);
+
+/* Where a result goes if not to one root. */
+enum { EVERY_RANK = -1 };
+
+samesum_status mpi_check_root(int root, MPI_Comm comm);
+
+int mpi_rank(MPI_Comm comm);
+int mpi_ranks(MPI_Comm comm);
 
 /* The status for what an MPI function returned. */
 samesum_status mpi_status(int code);

@@ -50,8 +50,8 @@ SAMESUM_API int samesum_mpi_context_create(samesum_context **context, const char
 
    - Result i takes the elements that it would take on each rank, so group g is the union of every
      rank's group g. Runs of keys are those of the ranks' sequences joined in rank order.
-   - Indices also count along the joined sequences, unless some rank gives a first_index other than
-     0, or an index_stride: then each rank's options place its own elements.
+   - Indices are global. A rank places its elements with first_index or index_stride; the sequences
+     of the ranks that give neither are joined in rank order, from index 0.
    - Each rank's start counts among that rank's terms: give a shared total on one rank only.
    - An x of type ACCUMULATOR or PARTIAL holds what local calls have left, one for each result. It
      may be the result itself. `op` is the one that made it, where only NRM2 changes how an
@@ -84,8 +84,8 @@ typedef struct samesum_mpi_reduction {
     const samesum_options *options;
 } samesum_mpi_reduction;
 
-/* The count, the operations and the results' types and shapes set the size of the message. So, like
-   the count in any MPI collective, they must be the same on all ranks, and cannot be checked. */
+/* The count, the operations and the outputs' types and shapes set the size of the message. So, like
+   the count in any MPI collective, they must be the same on all ranks: a difference can hang. */
 SAMESUM_API int samesum_mpi_reduce_many(samesum_context *context, int count,
                                         const samesum_mpi_reduction *reductions, MPI_Comm comm);
 

@@ -71,6 +71,7 @@ samesum_status call_check(struct call *call, const samesum_view *x, const samesu
     if (status)
         return status;
     call->options = options ? *options : (samesum_options){0};
+    call->list = NULL;
     options = &call->options;
     status = check_choices(call);
     if (status)
@@ -101,7 +102,7 @@ samesum_status call_check(struct call *call, const samesum_view *x, const samesu
 }
 
 /* A view without elements is wherever is convenient. */
-static samesum_status locate(struct argument *argument, const struct device *device)
+samesum_status argument_locate(struct argument *argument, const struct device *device)
 {
     const struct checked_view *checked = &argument->checked;
     const samesum_view *view = checked->view;
@@ -154,7 +155,7 @@ samesum_status call_locate(struct call *call, const struct device *device)
 {
     samesum_status status = SAMESUM_SUCCESS;
     for (int role = 0; !status && role < VIEWS; role++)
-        status = locate(&call->argument[role], device);
+        status = argument_locate(&call->argument[role], device);
     for (int role = 0; !status && role < VIEWS; role++)
         if (is_output(role) && call_view(call, role))
             status = check_output(call, role);

@@ -19,6 +19,8 @@ struct call {
     bool is_scan;
     samesum_options options;
     struct argument argument[VIEWS]; /* by role */
+    const int64_t *list; /* null, or the positions that offsets count along: on the host */
+    int64_t listed;
 };
 
 static inline const samesum_view *call_view(const struct call *call, int role)
@@ -39,6 +41,9 @@ static inline bool is_output(int role)
 /* Check each argument by itself, and that the operation takes it. The call has its op and form. */
 samesum_status call_check(struct call *call, const samesum_view *x, const samesum_view *y,
                           const samesum_view *result, const samesum_options *options);
+
+/* Find a checked view's data, on a device or with none. */
+samesum_status argument_locate(struct argument *argument, const struct device *device);
 
 /* Find each view's data, on a device or with none, and check that outputs overlap nothing. */
 samesum_status call_locate(struct call *call, const struct device *device);

@@ -187,7 +187,8 @@ samesum_status job_plan(struct job *job, const struct call *call)
     job->run_keys_stride = run_keys ? run_keys->stride[0] : 0;
     job->first_index = options->first_index + start.at[ROLE_POSITION];
     job->grouping = options->grouping;
-    job->offsets = job->order = NULL;
+    job->offsets = NULL;
+    job->order = (int64_t *)call->list;
     job->decided = NULL;
     job->is_scan = call->is_scan;
     job->exclusive = options->flags & SAMESUM_EXCLUSIVE;

@@ -1,6 +1,7 @@
 /* The general reduction and scan: checks a call, and hands it to its context's back end. */
 #include "api/call.h"
 #include "api/context.h"
+#include "api/internal.h"
 #include "base/error.h"
 #include "cpu/runner.h"
 #include "trace/trace.h"
@@ -131,6 +132,30 @@ samesum_status samesum_scan(samesum_context *context, samesum_op op, const sames
                             const samesum_options *options)
 {
     return reduce_or_scan(context, op, true, x, y, result, options);
+}
+
+samesum_status samesum_internal_check_scan(const samesum_context *context, samesum_op op,
+                                           const samesum_view *x, const samesum_view *y,
+                                           const samesum_view *result,
+                                           const samesum_options *options)
+{
+    struct call call = {.op = op, .is_scan = true};
+    struct job job;
+    return prepare(context, &call, &job, x, y, result, options);
+}
+
+samesum_status samesum_internal_reduce_listed(samesum_context *context, samesum_op op,
+                                              const samesum_view *x, const samesum_view *y,
+                                              const samesum_view *result,
+                                              const samesum_options *options, const int64_t *list,
+                                              int64_t listed)
+{
+    struct call call = {.op = op};
+    struct job job;
+    samesum_status status = prepare(context, &call, &job, x, y, result, options);
+    call.list = job.order = (int64_t *)list;
+    call.listed = listed;
+    return status ? status : run(context, &call, &job);
 }
 
 /* A view that is absent or empty adds no dependence beyond the result's. */

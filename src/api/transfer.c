@@ -93,6 +93,18 @@ static samesum_status bring(struct copy *copy, struct call *call, int role, stru
     return needed ? move(copy, device, true) : SAMESUM_SUCCESS;
 }
 
+static samesum_status bring_list(struct call *call, struct device *device)
+{
+    struct runner *runner = device_runner(device);
+    size_t bytes = (size_t)call->listed * sizeof *call->list;
+    void *memory = NULL;
+    samesum_status status = runner->provide(runner, STORE_ORDER, bytes + 1, &memory);
+    if (!status && bytes > 0)
+        status = device_copy_in(device, memory, call->list, bytes);
+    call->list = memory;
+    return status;
+}
+
 samesum_status job_run_on_device(struct job *job, const struct call *call, struct device *device,
                                  int64_t *runs)
 {
@@ -102,6 +114,8 @@ samesum_status job_run_on_device(struct job *job, const struct call *call, struc
     for (int role = 0; !status && role < VIEWS; role++)
         if (!call->argument[role].on_device)
             status = bring(&copies[role], &there, role, device);
+    if (!status && call->list)
+        status = bring_list(&there, device);
     if (!status)
         status = job_plan(job, &there);
     if (!status)

@@ -1,8 +1,11 @@
-/* samesum_mpi_allreduce. */
+/* samesum_mpi_allreduce and samesum_mpi_reduce. */
 #include "../support/distributions.h"
+#include "../support/random.h"
 #include "../support/tap.h"
 #include "world.h"
 
+#include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +24,21 @@ static double extreme(const struct terms *terms, double sign)
     return sign * best;
 }
 
+/* Sums at a tie, or near one by an amount that falls in the window, at its edge or below it. The
+   last ranks cancel, so that the window's top is some way above the sum. */
+static void fill_near_tie(struct terms *column)
+{
+    int digits = format_of(column->type)->digits, top = random_between(-30, 30);
+    double sign = random_sign(), large = random_value(column->type, top, top + 90);
+    double terms[] = {random_value(column->type, top, top), ldexp(sign, top - digits),
+                      ldexp(random_between(-3, 3), top - digits - random_between(1, 90)),
+                      ranks > 4 ? large : random_value(column->type, top - 140, top - digits),
+                      -large};
+    for (int i = 0; i < ranks; i++)
+        terms_push(column, i < COUNT_OF(terms) ? terms[i] : 0, 1);
+    terms_shuffle(column);
+}
+
 /* `values` numbers of `type` make up `count` elements of the datatype. */
 static void check_allreduce(MPI_Datatype datatype, int count, samesum_type type, int values,
                             MPI_Op op)
@@ -30,7 +48,10 @@ static void check_allreduce(MPI_Datatype datatype, int count, samesum_type type,
     REQUIRE(send);
     for (int i = 0; i < values; i++) {
         struct terms column = {.type = type};
-        fill_any(&column, ranks);
+        if (i % 2)
+            fill_near_tie(&column);
+        else
+            fill_any(&column, ranks);
         memcpy(send + (size_t)i * size, column.x + (size_t)rank * size, size);
         if (op == MPI_SUM) {
             struct problem problem = problem_of(SAMESUM_SUM, &column);
@@ -44,6 +65,14 @@ static void check_allreduce(MPI_Datatype datatype, int count, samesum_type type,
     EXPECT_SUCCESS(samesum_mpi_allreduce(send, recv, count, datatype, op, WORLD));
     EXPECT(memcmp(recv, wanted, bytes) == 0);
     EXPECT(memcmp(recv + bytes, &(uint64_t){0}, size) == 0);
+
+    int root = random_between(0, ranks - 1);
+    memcpy(recv, send, bytes);
+    EXPECT_SUCCESS(samesum_mpi_reduce(rank == root ? MPI_IN_PLACE : send,
+                                      rank % 2 && rank != root ? NULL : recv, count, datatype, op,
+                                      root, WORLD));
+    EXPECT(memcmp(recv, rank == root ? wanted : send, bytes) == 0);
+
     EXPECT_SUCCESS(samesum_mpi_allreduce(MPI_IN_PLACE, send, count, datatype, op, WORLD));
     EXPECT(memcmp(send, wanted, bytes) == 0);
     free(send);
@@ -51,12 +80,10 @@ static void check_allreduce(MPI_Datatype datatype, int count, samesum_type type,
 
 static void test_counts(MPI_Op op, const char *name)
 {
-    static const int counts[] = {0, 1, 2, 33, 34, 35, 69, 5120, 5121, 11000};
+    const int piece = op == MPI_SUM ? 1024 : 4095, counts[] = {0, 1, 2, piece, 2 * piece + 1};
     for (int i = 0; i < COUNT_OF(counts); i++) {
-        if (counts[i] != 5120)
-            check_allreduce(MPI_DOUBLE, counts[i], SAMESUM_F64, counts[i], op);
-        if (counts[i] <= 5120)
-            check_allreduce(MPI_FLOAT, counts[i], SAMESUM_F32, counts[i], op);
+        check_allreduce(MPI_DOUBLE, counts[i], SAMESUM_F64, counts[i], op);
+        check_allreduce(MPI_FLOAT, counts[i], SAMESUM_F32, counts[i], op);
     }
     tap_report("%s of floats and doubles, in place and not, in one piece and many", name);
 }
@@ -97,6 +124,88 @@ static void test_types(void)
     tap_report("complex, Fortran, duplicated and contiguous types");
 }
 
+/* Term i is on rank i, or on rank ranks - 1 - i; the other ranks hold `rest`. */
+static void check_known(MPI_Op op, const double *x, int n, double rest, double wanted)
+{
+    double mine[2] = {rank < n ? x[rank] : rest, ranks - 1 - rank < n ? x[ranks - 1 - rank] : rest};
+    if (n > ranks)
+        return;
+    fesetround(FE_UPWARD);
+    EXPECT_SUCCESS(samesum_mpi_allreduce(MPI_IN_PLACE, mine, 2, MPI_DOUBLE, op, WORLD));
+    fesetround(FE_TONEAREST);
+    EXPECT_BITS(mine[0], wanted);
+    EXPECT_BITS(mine[1], wanted);
+}
+
+static void test_known_cases(void)
+{
+    check_known(MPI_SUM, (double[]){1, 0x1p-53, 0x1p-200}, 3, 0, 0x1.0000000000001p+0);
+    check_known(MPI_SUM, (double[]){1, 0x1p-53}, 2, 0, 1);
+    check_known(MPI_SUM, (double[]){0x1p120, 0x1p60, 1, -0x1p120, -0x1p60}, 5, 0, 1);
+    check_known(MPI_SUM, (double[]){DBL_MAX, DBL_MAX, -DBL_MAX}, 3, 0, DBL_MAX);
+    check_known(MPI_SUM, (double[]){-1e308, -1e308}, 2, 0, -INFINITY);
+    check_known(MPI_SUM, (double[]){INFINITY, -INFINITY}, 2, 0, NAN);
+    check_known(MPI_SUM, (double[]){0x1.8p-1022, -0x1p-1022}, 2, 0, 0x1p-1023);
+    check_known(MPI_SUM, (double[]){0x1p200, 0x1p-200, -0x1p200, -0x1p-200}, 4, -0.0, 0);
+    check_known(MPI_SUM, (double[]){-0.0}, 1, -0.0, -0.0);
+    check_known(MPI_SUM, (double[]){0}, 1, -0.0, 0);
+    check_known(MPI_MAX, (double[]){NAN, 2}, 2, 2, NAN);
+    check_known(MPI_MIN, (double[]){10, -300, -150}, 3, 0, -300);
+    check_known(MPI_PROD, (double[]){0x1p1000, 0x1p1000, 0x3p-1000}, 3, 1, 0x3p1000);
+    /* With e = 2^-27, (1 + e)^3 = 1 + 3e + 3e^2 + e^3, and 3e^2 is 3/4 of the last place. */
+    const double factor = 1 + 0x1p-27;
+    check_known(MPI_PROD, (double[]){factor, factor, factor}, 3, 1, 1 + 0x3p-27 + 0x1p-52);
+
+    /* The most that a window's top digit can hold, on every rank. */
+    for (int exponent = -42; exponent < 0; exponent++) {
+        double x = ldexp(0x1.fffffffp0, exponent);
+        check_known(MPI_SUM, &x, 1, x, ranks * x);
+    }
+    tap_report("known sums, products and extremes, whatever the rounding mode");
+}
+
+static void test_long_products(void)
+{
+    static float x[5000];
+    for (int i = 0; i < COUNT_OF(x); i++)
+        x[i] = rank == i % ranks ? (float)i : 2;
+    EXPECT_SUCCESS(samesum_mpi_reduce(rank ? x : MPI_IN_PLACE, rank ? NULL : x, COUNT_OF(x),
+                                      MPI_FLOAT, MPI_PROD, 0, WORLD));
+    for (int i = 0; i < COUNT_OF(x); i++)
+        EXPECT_BITS(x[i], !rank ? i << (ranks - 1) : rank == i % ranks ? i : 2);
+    tap_report("products in many pieces, to a root");
+}
+
+static void test_locations(void)
+{
+    enum { N = 2100 };
+    static struct {
+        double value;
+        int location;
+    } wide[N];
+    struct {
+        float value;
+        int location;
+    } narrow = {is_last_rank() ? -0.0F : 0, -rank - 1};
+    double reals[2] = {rank % 2 ? -NAN : INFINITY, 10 - rank};
+    for (int i = 0; i < N; i++) {
+        wide[i].value = rank >= i % ranks ? i : -1;
+        wide[i].location = rank + i;
+    }
+    EXPECT_SUCCESS(samesum_mpi_allreduce(MPI_IN_PLACE, wide, N, MPI_DOUBLE_INT, MPI_MAXLOC, WORLD));
+    for (int i = 0; i < N; i++)
+        EXPECT(wide[i].value == i && wide[i].location == i % ranks + i);
+    EXPECT_SUCCESS(
+        samesum_mpi_allreduce(MPI_IN_PLACE, &narrow, 1, MPI_FLOAT_INT, MPI_MINLOC, WORLD));
+    EXPECT_BITS(narrow.value, -0.0);
+    EXPECT(narrow.location == -ranks);
+    EXPECT_SUCCESS(
+        samesum_mpi_allreduce(MPI_IN_PLACE, reals, 1, MPI_2DOUBLE_PRECISION, MPI_MAXLOC, WORLD));
+    EXPECT_BITS(reals[0], ranks > 1 ? NAN : INFINITY);
+    EXPECT_BITS(reals[1], ranks > 1 ? 11 - ranks + ranks % 2 : 10);
+    tap_report("MPI_MINLOC and MPI_MAXLOC with ties, zeros and NaNs");
+}
+
 static void test_passing_on(void)
 {
     int64_t big = (INT64_C(1) << 59) + rank;
@@ -106,8 +215,9 @@ static void test_passing_on(void)
     EXPECT(big == ((int64_t)ranks << 59) + ranks * (ranks - 1) / 2);
     EXPECT_SUCCESS(samesum_mpi_allreduce(MPI_IN_PLACE, pair, 1, MPI_2INT, MPI_MINLOC, WORLD));
     EXPECT(pair[1] == ranks - 1);
-    EXPECT_SUCCESS(samesum_mpi_allreduce(&two, &product, 1, MPI_DOUBLE, MPI_PROD, WORLD));
-    EXPECT_BITS(product, 1 << ranks);
+    int ranks_seen = 0;
+    EXPECT_SUCCESS(samesum_mpi_reduce(&(int){1}, &ranks_seen, 1, MPI_INT, MPI_SUM, 0, WORLD));
+    EXPECT(ranks_seen == (rank ? 0 : ranks));
 
     MPI_Comm forgiving;
     MPI_Comm_dup(WORLD, &forgiving);
@@ -121,7 +231,7 @@ static void test_passing_on(void)
 static void test_errors(void)
 {
     static double send[6000], recv[COUNT_OF(send)] = {5};
-    const MPI_Op ops[] = {MPI_SUM, MPI_MAX};
+    const MPI_Op ops[] = {MPI_SUM, MPI_MAX, MPI_PROD};
     const int n = COUNT_OF(send);
     for (int i = 0; i < COUNT_OF(ops); i++) {
         EXPECT_STATUS(
@@ -132,12 +242,19 @@ static void test_errors(void)
             SAMESUM_ERROR_ARGUMENT);
         EXPECT_STATUS(samesum_mpi_allreduce(send, recv, -1, MPI_DOUBLE, ops[i], WORLD),
                       SAMESUM_ERROR_SHAPE);
+        EXPECT_STATUS(samesum_mpi_reduce(send, NULL, n, MPI_DOUBLE, ops[i], 0, WORLD),
+                      SAMESUM_ERROR_ARGUMENT);
+        EXPECT_STATUS(samesum_mpi_reduce(send, recv, n, MPI_DOUBLE, ops[i], -1, WORLD),
+                      SAMESUM_ERROR_ARGUMENT);
         EXPECT_SUCCESS(samesum_mpi_allreduce(NULL, NULL, 0, MPI_DOUBLE, ops[i], WORLD));
     }
     EXPECT_STATUS(samesum_mpi_allreduce(send, recv, n, MPI_DATATYPE_NULL, MPI_SUM, WORLD),
                   SAMESUM_ERROR_ARGUMENT);
     EXPECT_STATUS(samesum_mpi_allreduce(send, recv, n, MPI_DOUBLE, MPI_OP_NULL, WORLD),
                   SAMESUM_ERROR_ARGUMENT);
+    EXPECT_STATUS(
+        samesum_mpi_allreduce(rank ? send : NULL, recv, n / 2, MPI_DOUBLE_INT, MPI_MINLOC, WORLD),
+        SAMESUM_ERROR_ARGUMENT);
     EXPECT_BITS(recv[0], 5);
     tap_report("bad arguments give one status on all ranks, and store nothing");
 }
@@ -148,6 +265,9 @@ int main(void)
     test_counts(MPI_SUM, "exact sums");
     test_counts(MPI_MAX, "maxima");
     test_counts(MPI_MIN, "minima");
+    test_known_cases();
+    test_long_products();
+    test_locations();
     test_types();
     test_passing_on();
     test_errors();

@@ -3,6 +3,7 @@
 #include "../support/tap.h"
 #include "world.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdatomic.h>
 
@@ -73,10 +74,8 @@ static void expect_totals(const samesum_accumulator *totals, const struct answer
         EXPECT(answer_matches(&answers[i], SAMESUM_ACCUMULATOR, &totals[i]));
 }
 
-static void test_collectives(void)
+static void make_shares(samesum_accumulator *mine, struct answer *answers)
 {
-    static samesum_accumulator mine[SUMS], totals[4][SUMS];
-    static struct answer answers[SUMS];
     for (int i = 0; i < SUMS; i++) {
         struct terms terms = {.type = SAMESUM_F64};
         fill_any(&terms, 50);
@@ -87,6 +86,13 @@ static void test_collectives(void)
         answers[i] = oracle_answer(&whole);
         terms_free(&terms);
     }
+}
+
+static void test_collectives(void)
+{
+    static samesum_accumulator mine[SUMS], totals[4][SUMS];
+    static struct answer answers[SUMS];
+    make_shares(mine, answers);
     MPI_Datatype all;
     MPI_Type_contiguous(SUMS, type, &all);
     MPI_Type_commit(&all);
@@ -117,6 +123,43 @@ static void test_non_blocking(void)
     tap_report("MPI_Iallreduce, in place and not");
 }
 
+static void test_digits(void)
+{
+    static samesum_accumulator sums[SUMS];
+    static int64_t digits[SUMS][SAMESUM_MPI_DIGITS];
+    static struct answer answers[SUMS];
+    make_shares(sums, answers);
+    EXPECT_SUCCESS(samesum_mpi_to_digits(SUMS, sums, digits[0]));
+    MPI_Allreduce(MPI_IN_PLACE, digits, SUMS * SAMESUM_MPI_DIGITS, MPI_INT64_T, MPI_SUM, WORLD);
+    EXPECT_SUCCESS(samesum_mpi_from_digits(SUMS, digits[0], sums));
+    expect_totals(sums, answers);
+    tap_report("digits add up under the built-in MPI_SUM");
+
+    /* What 2^30 ranks would leave, if each had these terms. */
+    const double values[] = {-DBL_MAX / 0x1p62, 0x1.fffffffffffffp-1, INFINITY};
+    for (int i = 0; i < COUNT_OF(values); i++) {
+        sums[i] = accumulator_filled(values[i], INT64_C(1) << 32);
+        EXPECT_SUCCESS(samesum_mpi_to_digits(1, &sums[i], digits[i]));
+        for (int j = 0; j < SAMESUM_MPI_DIGITS; j++)
+            digits[i][j] *= 1 << 30;
+        EXPECT_SUCCESS(samesum_mpi_from_digits(1, digits[i], &sums[i]));
+        EXPECT_BITS(samesum_accumulator_round_double(&sums[i]), values[i] * 0x1p62);
+        EXPECT(samesum_accumulator_count(&sums[i]) == INT64_C(1) << 62);
+    }
+    samesum_accumulator_clear(&sums[0]);
+    sums[1] = accumulator_filled(0, INT64_MAX);
+    EXPECT_SUCCESS(samesum_mpi_to_digits(1, &sums[1], digits[1]));
+    for (int j = 0; j < SAMESUM_MPI_DIGITS; j++)
+        digits[1][j] *= 2;
+    EXPECT_STATUS(samesum_mpi_from_digits(2, digits[0], sums), SAMESUM_ERROR_OVERFLOW);
+    digits[1][0] = INT64_MIN;
+    EXPECT_STATUS(samesum_mpi_from_digits(2, digits[0], sums), SAMESUM_ERROR_DAMAGED);
+    EXPECT(samesum_accumulator_count(&sums[0]) == 0);
+    EXPECT_STATUS(samesum_mpi_to_digits(1, NULL, digits[0]), SAMESUM_ERROR_ARGUMENT);
+    EXPECT_STATUS(samesum_mpi_from_digits(-1, digits[0], sums), SAMESUM_ERROR_SHAPE);
+    tap_report("digits take 2^30 ranks, and refuse what is no sum");
+}
+
 static void test_overflow(void)
 {
     if (ranks == 1) {
@@ -138,6 +181,7 @@ int main(void)
     test_first_use_from_threads();
     test_collectives();
     test_non_blocking();
+    test_digits();
     test_overflow();
     EXPECT(ops_alive > 0 && types_alive > 0);
     world_end();

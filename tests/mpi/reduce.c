@@ -28,12 +28,12 @@ static int call_one_line(const struct problem *share, union result *result)
                                         : wide[share->op](n, x, step, &result->f64, WORLD);
 }
 
-/* Ranks differ in the type of their result, and with a device in where their data lies. */
+/* With a device, ranks differ in where their data lies. */
 static void check_global(samesum_context *context, const struct terms *terms, samesum_op op)
 {
     struct problem whole = problem_of(op, terms), share = share_of(op, terms);
     struct answer answer = oracle_answer(&whole);
-    samesum_type type = (samesum_type)(SAMESUM_F32 + (rank + random_between(0, 2)) % 3);
+    samesum_type type = (samesum_type)(SAMESUM_F32 + random_between(0, 2));
     int in = random_between(0, 2), out = random_between(0, 2), kinds = context ? 3 : 1;
     union result result = {0};
     struct placed x = place(context, (samesum_memory)((rank + in) % kinds), &share.x);

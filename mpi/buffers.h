@@ -1,0 +1,66 @@
+/* Elementwise reductions of MPI buffers that hold floats or doubles. */
+#ifndef SAMESUM_MPI_BUFFERS_H
+#define SAMESUM_MPI_BUFFERS_H
+
+#include "base/error.h"
+#include "core/builtins.h"
+#include "datatype.h"
+#include "handles.h"
+
+#include <string.h>
+
+/* Long buffers go in pieces that fit on the stack, so no rank can fail for want of memory. Every
+   other failure shows in the first piece, before anything is stored. */
+enum { PIECE_BYTES = 32 << 10 };
+
+struct buffers {
+    const char *send; /* null if this rank's buffers are unusable */
+    char *recv;       /* null if this rank stores nothing */
+    size_t count;
+    samesum_type type; /* F32 or F64 */
+    MPI_Comm comm;
+};
+
+/* From MPI's arguments. `root` may be EVERY_RANK. */
+static inline struct buffers buffers_of(const void *send, void *recv, size_t count,
+                                        samesum_type type, int root, MPI_Comm comm)
+{
+    if (root != EVERY_RANK && root != mpi_rank(comm))
+        return (struct buffers){send == MPI_IN_PLACE ? NULL : send, NULL, count, type, comm};
+    if (!recv || recv == MPI_IN_PLACE)
+        return (struct buffers){NULL, NULL, count, type, comm};
+    return (struct buffers){send == MPI_IN_PLACE ? recv : send, recv, count, type, comm};
+}
+
+static inline samesum_status buffers_missing(void)
+{
+    return FAIL(SAMESUM_ERROR_ARGUMENT, "a rank has no send or receive buffer");
+}
+
+/* Values are moved as bits, which no floating-point state affects, and need no alignment. */
+ALWAYS_INLINE uint64_t load_bits(const char *values, samesum_type type, size_t i)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    if (type == SAMESUM_F32) {
+        memcpy(&narrow, values + i * sizeof narrow, sizeof narrow);
+        return narrow;
+    }
+    memcpy(&wide, values + i * sizeof wide, sizeof wide);
+    return wide;
+}
+
+ALWAYS_INLINE void store_bits(char *values, samesum_type type, size_t i, uint64_t bits)
+{
+    if (type == SAMESUM_F32)
+        memcpy(values + i * sizeof(uint32_t), &(uint32_t){(uint32_t)bits}, sizeof(uint32_t));
+    else
+        memcpy(values + i * sizeof bits, &bits, sizeof bits);
+}
+
+samesum_status buffers_sum(const struct buffers *buffers);
+
+/* IEEE 754 minimum or maximum, of values alone or of values that a location follows. */
+samesum_status buffers_extreme(const struct buffers *buffers, bool least, enum location location);
+
+#endif

@@ -1,0 +1,213 @@
+/* A rank's share of some reductions: the local work, and where it is kept until it is sent. */
+#include "share.h"
+
+#include "core/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+uint32_t signature_with(uint32_t signature, int64_t value)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(((uint64_t)value + (signature + UINT64_C(1)) * golden_ratio) * golden_ratio >>
+                      32);
+}
+
+uint32_t signature_with_shape(uint32_t signature, const samesum_view *view, uint32_t axes)
+{
+    for (int i = 0; i < view->rank; i++)
+        if (axes & SAMESUM_AXIS(i) && view->extent[i] != 1)
+            signature = signature_with(signature, view->extent[i]);
+    return signature;
+}
+
+void share_free(struct share *share)
+{
+    free(share->bytes);
+    *share = (struct share){.signature = share->signature};
+}
+
+/* Room for a whole wide slot at the end, or null. */
+static struct wide_slot *reserve(struct share *share)
+{
+    if (share->room - share->size < sizeof(struct wide_slot)) {
+        size_t room = 2 * share->room + 2 * sizeof(struct wide_slot);
+        char *bytes = realloc(share->bytes, room);
+        if (!bytes)
+            return NULL;
+        share->bytes = bytes;
+        share->room = room;
+    }
+    return (void *)(share->bytes + share->size);
+}
+
+static samesum_status no_room(void)
+{
+    return FAIL(SAMESUM_ERROR_MEMORY, "no memory for this rank's unfinished results");
+}
+
+samesum_status share_add_slot(struct share *share, const struct wide_slot *slot)
+{
+    struct wide_slot *end = reserve(share);
+    if (!end)
+        return no_room();
+    memcpy(end, slot, slot_bytes(slot));
+    share->size += slot_bytes(slot);
+    return SAMESUM_SUCCESS;
+}
+
+struct filling {
+    struct share *share;
+    int slots;
+    struct placement placement;
+};
+
+static samesum_status add_state(const struct filling *filling, struct state *state)
+{
+    struct share *share = filling->share;
+    for (int k = 0; k < filling->slots; k++) {
+        struct wide_slot *slot = reserve(share);
+        if (!slot)
+            return no_room();
+        slot_of_state(slot, state, k, share->signature, filling->placement);
+        share->size += slot_bytes(slot);
+    }
+    return SAMESUM_SUCCESS;
+}
+
+static samesum_status add_batch(const struct call *batch, const samesum_view *partials,
+                                void *filling)
+{
+    samesum_status status = batch_reduce(batch, partials);
+    samesum_partial *partial = (void *)partials->data;
+    for (int64_t left = view_elements(partials); left > 0 && !status; left--)
+        status = add_state(filling, (struct state *)partial++);
+    return status;
+}
+
+static void load_accumulator(struct state *state, samesum_op op, const samesum_accumulator *sum)
+{
+    struct rule rule = {.op = op,
+                        .family = FAMILY_SUMS,
+                        .properties = operation_of(op).properties,
+                        .type = SAMESUM_F64,
+                        .sums = 1,
+                        .factors = 2};
+    state_clear(state, &rule, false);
+    number_add_accumulator(&state->sum[SUM_MAIN], sum);
+}
+
+static bool fills_accumulators(samesum_op op)
+{
+    struct operation operation = operation_of(op);
+    return operation.family == FAMILY_SUMS && !(operation.properties & DIVIDED);
+}
+
+/* The fastest local loops are for one real sum of two factors at most, into an accumulator. */
+static bool is_plain_sum(const struct call *call)
+{
+    const samesum_options *options = &call->options;
+    bool squares = operation_of(call->op).properties & ALLOWS_Y;
+    return fills_accumulators(call->op) && view_elements(call->result) == 1 &&
+           type_is(call->x->type, CLASS_REAL) && !options->nans &&
+           (!call->y || (!squares && type_is(call->y->type, CLASS_REAL))) &&
+           (!options->weights || (!squares && !call->y)) &&
+           (!options->start || options->start->type == SAMESUM_ACCUMULATOR);
+}
+
+static samesum_status add_plain_sum(const struct filling *filling, const struct call *call)
+{
+    samesum_accumulator sum;
+    samesum_view result = samesum_scalar(&sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
+    samesum_status status = batch_reduce(call, &result);
+    if (status)
+        return status;
+    struct state state;
+    load_accumulator(&state, call->op, &sum);
+    return add_state(filling, &state);
+}
+
+/* ---- What local calls have left ---- */
+
+static samesum_status check_unfinished(const struct call *call)
+{
+    const samesum_options *options = &call->options;
+    if (!operation_of(call->op).classes)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "unknown operation %d", (int)call->op);
+    if (call->y || options->start || options->mask || options->weights || options->grouping)
+        return FAIL(SAMESUM_ERROR_ARGUMENT,
+                    "an unfinished x takes no y, start, mask, weights or groups");
+    if (call->x->type == SAMESUM_ACCUMULATOR && !fills_accumulators(call->op))
+        return FAIL(SAMESUM_ERROR_TYPE, "an accumulator does not hold a %s",
+                    samesum_op_name(call->op));
+    if (!views_have_one_shape(call->x, call->result))
+        return FAIL(SAMESUM_ERROR_SHAPE, "an unfinished x must have the shape of the result");
+    return SAMESUM_SUCCESS;
+}
+
+static samesum_status load_state(struct state *state, samesum_op op, samesum_type type,
+                                 const void *element)
+{
+    if (type == SAMESUM_ACCUMULATOR) {
+        load_accumulator(state, op, element);
+        return SAMESUM_SUCCESS;
+    }
+    const struct state *partial = element;
+    if (partial->rule.op && partial->rule.op != op)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "a partial in x is not of a %s", samesum_op_name(op));
+    struct scratch_numbers scratch;
+    environment saved = environment_enter();
+    state_copy(state, partial, &scratch);
+    environment_leave(saved);
+    return SAMESUM_SUCCESS;
+}
+
+/* Element i in row-major order. */
+static const void *element_of(const samesum_view *view, int64_t i)
+{
+    int64_t offset = 0;
+    for (int64_t axis = view->rank - 1; i > 0; i /= view->extent[axis--])
+        offset += i % view->extent[axis] * view->stride[axis];
+    return element_address(view->data, view->type, offset);
+}
+
+static samesum_status add_unfinished(const struct filling *filling, const struct call *call)
+{
+    const samesum_view *x = call->x;
+    samesum_view fetched;
+    void *copy = NULL;
+    samesum_status status = check_unfinished(call);
+    if (!status && x->memory != SAMESUM_HOST) {
+        status = view_allocate(x, x->type, &copy);
+        if (!status)
+            status = samesum_internal_fetch(call->context, x, copy);
+        fetched = view_packed(x, x->type, copy);
+        x = &fetched;
+    }
+    struct state state;
+    for (int64_t i = 0, count = view_elements(x); i < count && !status; i++) {
+        status = load_state(&state, call->op, x->type, element_of(x, i));
+        if (!status)
+            status = add_state(filling, &state);
+    }
+    free(copy);
+    return status;
+}
+
+samesum_status share_add_call(struct share *share, const struct call *call, int slots)
+{
+    struct filling filling = {share, slots, {false, 0}};
+    if (type_is(call->x->type, CLASS_UNFINISHED) && !call->is_scan)
+        return add_unfinished(&filling, call);
+    if (call->op == SAMESUM_PROD && type_is_complex(call->x->type))
+        return FAIL(SAMESUM_ERROR_TYPE, "a complex product depends on the order of its factors, "
+                                        "and is not offered across ranks");
+    if (!call->is_scan && is_plain_sum(call))
+        return add_plain_sum(&filling, call);
+
+    const samesum_options *options = &call->options;
+    if (indices_count(call->op, call->result->type, options->index) && !options->first_index &&
+        !options->index_stride)
+        filling.placement = (struct placement){true, view_elements_on(call->x, ~options->keep)};
+    return call_in_batches(call, add_batch, &filling);
+}
