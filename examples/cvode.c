@@ -8,6 +8,7 @@
 #include <nvector/nvector_parallel.h>
 #include <samesum_sundials.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sunlinsol/sunlinsol_spgmr.h>
 
@@ -24,6 +25,7 @@ static void check(int failed, const char *what)
     if (failed) {
         (void)fprintf(stderr, "%s failed\n", what);
         MPI_Abort(MPI_COMM_WORLD, 1);
+        exit(1);
     }
 }
 
