@@ -19,7 +19,7 @@ offload_libkernel_la_CFLAGS += -fopenmp-assume-no-thread-state -fopenmp-assume-n
 # Last on the line, after the user's flags: -g or a lower -O would spoil the GPU images.
 offload/libkernel_la-%.lo: override CFLAGS += -O3 -g0
 # Threads of the general kernel share no locals, so theirs can stay on the stack.
-offload/libkernel_la-tasks.lo: override CFLAGS += -fopenmp-cuda-mode
+offload/libkernel_la-tasks.lo: override CFLAGS += -Os -fopenmp-cuda-mode
 endif
 else
 libsamesum_la_SOURCES += offload/absent.c

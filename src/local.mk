@@ -10,8 +10,10 @@ libsamesum_la_SOURCES = \
     src/core/layout.h src/core/level.h src/core/map.h src/core/natural.h src/core/number.h \
     src/core/pair.h src/core/product.h src/core/recipe.h src/core/round.h src/core/rule.h \
     src/core/state.h src/core/steps.h src/core/task.h src/core/type.h \
-    src/cpu/cpu.h src/cpu/isa.c src/cpu/kernel.h src/cpu/reduce.c src/cpu/runner.c \
-    src/cpu/runner.h src/cpu/sweep.h \
+    src/cpu/across.c src/cpu/along.c src/cpu/cpu.h src/cpu/deposit.c src/cpu/isa.c \
+    src/cpu/kernel.h src/cpu/loops.h src/cpu/paths.h src/cpu/prefix.c src/cpu/reduce.c \
+    src/cpu/runner.c src/cpu/runner.h src/cpu/stage.c src/cpu/stage.h src/cpu/sums.c \
+    src/cpu/sweep.h \
     src/base/checksum.h src/base/error.c src/base/error.h src/base/fault.c src/base/runner.h \
     src/base/timing.h \
     src/api/accumulator.c src/api/arrange.c src/api/arrange.h src/api/call.c src/api/call.h \
@@ -25,20 +27,22 @@ libsamesum_la_LDFLAGS = $(AM_LDFLAGS) $(LIBRARY_LDFLAGS) $(OFFLOAD_LDFLAGS)
 noinst_LTLIBRARIES += src/cpu/libbaseline.la
 libsamesum_la_LIBADD = src/cpu/libbaseline.la
 # Clang links these archives into the host device's image too, so they must hold all that they call.
-src_cpu_libbaseline_la_SOURCES = src/cpu/kernel.c src/cpu/reference.c
-src_cpu_libbaseline_la_CFLAGS = $(libsamesum_la_CFLAGS) -DCPU_KERNEL=cpu_kernel_baseline
+src_cpu_libbaseline_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c src/cpu/reference.c
+src_cpu_libbaseline_la_CFLAGS = $(libsamesum_la_CFLAGS) \
+    -DCPU_KERNEL=cpu_kernel_baseline -DCPU_LOOPS=cpu_loops_baseline
 
 if HAVE_AVX2
 noinst_LTLIBRARIES += src/cpu/libavx2.la
 libsamesum_la_LIBADD += src/cpu/libavx2.la
-src_cpu_libavx2_la_SOURCES = src/cpu/kernel.c
-src_cpu_libavx2_la_CFLAGS = $(libsamesum_la_CFLAGS) -DCPU_KERNEL=cpu_kernel_avx2 $(AVX2_CFLAGS)
+src_cpu_libavx2_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c
+src_cpu_libavx2_la_CFLAGS = $(libsamesum_la_CFLAGS) \
+    -DCPU_KERNEL=cpu_kernel_avx2 -DCPU_LOOPS=cpu_loops_avx2 $(AVX2_CFLAGS)
 endif
 
 if HAVE_AVX512
 noinst_LTLIBRARIES += src/cpu/libavx512.la
 libsamesum_la_LIBADD += src/cpu/libavx512.la
-src_cpu_libavx512_la_SOURCES = src/cpu/kernel.c
-src_cpu_libavx512_la_CFLAGS = $(libsamesum_la_CFLAGS) -DCPU_KERNEL=cpu_kernel_avx512 \
-    $(AVX512_CFLAGS)
+src_cpu_libavx512_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c
+src_cpu_libavx512_la_CFLAGS = $(libsamesum_la_CFLAGS) \
+    -DCPU_KERNEL=cpu_kernel_avx512 -DCPU_LOOPS=cpu_loops_avx512 $(AVX512_CFLAGS)
 endif

@@ -13,6 +13,8 @@
 #endif
 
 #define ALWAYS_INLINE SAMESUM_INLINE
+/* For large functions in headers, whose copies would swell a GPU image. */
+#define OUT_OF_LINE __attribute__((noinline, unused)) static
 #define UNLIKELY SAMESUM_UNLIKELY
 #define MIN(a, b) SAMESUM_LESSER(a, b)
 #define MAX(a, b) SAMESUM_GREATER(a, b)

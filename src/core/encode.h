@@ -44,7 +44,7 @@ static inline struct samesum_leading natural_leading(const struct natural *natur
                                     (int)MAX(MIN(natural->exponent + low, FAR), -FAR)};
 }
 
-static inline uint64_t encode_float(struct real real, struct samesum_format format)
+OUT_OF_LINE uint64_t encode_float(struct real real, struct samesum_format format)
 {
     if (real.category == NOT_A_NUMBER)
         return samesum_format_nan(format);
@@ -168,7 +168,7 @@ static inline struct real real_of_integer(struct integer integer, struct natural
     return (struct real){FINITE, integer.negative, magnitude};
 }
 
-static inline struct real real_of_number(struct number *number, struct natural *magnitude)
+OUT_OF_LINE struct real real_of_number(struct number *number, struct natural *magnitude)
 {
     bool plus = number->plus_infinities, minus = number->minus_infinities;
     if (!number_is_finite(number))

@@ -29,8 +29,8 @@ ALWAYS_INLINE bool extreme_is_finite(const struct extreme *extreme)
 
 /* Add a finite |x - y|^2, or its negative. Only an integer start has a minor part, and then no y.
  */
-static inline void add_squared_distance(struct number *number, bool negative,
-                                        const struct extreme *extreme)
+OUT_OF_LINE void add_squared_distance(struct number *number, bool negative,
+                                      const struct extreme *extreme)
 {
     for (int part = REAL; part <= IMAGINARY; part++) {
         double addend[] = {extreme->x.slot[part],
@@ -64,8 +64,8 @@ ALWAYS_INLINE int sign_of_difference(double a, double b)
     return (a > b) - (a < b);
 }
 
-static inline int compare_moduli(const struct extreme *a, const struct extreme *b,
-                                 struct number *scratch)
+OUT_OF_LINE int compare_moduli(const struct extreme *a, const struct extreme *b,
+                               struct number *scratch)
 {
     if (!extreme_is_finite(a) || !extreme_is_finite(b))
         return extreme_is_finite(b) - extreme_is_finite(a);

@@ -24,8 +24,8 @@ ALWAYS_INLINE bool real_is_zero(struct real real)
 }
 
 /* a / b or its root, as IEEE 754 has them. A null b is 1. */
-static inline struct real quotient_of(struct ending end, struct number *a, struct number *b,
-                                      bool root)
+OUT_OF_LINE struct real quotient_of(struct ending end, struct number *a, struct number *b,
+                                    bool root)
 {
     struct division *division = &end.scratch->division;
     struct natural *magnitude = &end.scratch->magnitude;
@@ -170,7 +170,7 @@ static inline struct real real_of_product(struct ending end, bool upper)
     return (struct real){FINITE, product->negative, magnitude};
 }
 
-static inline struct code code_of(struct ending end, bool upper)
+OUT_OF_LINE struct code code_of(struct ending end, bool upper)
 {
     const struct state *state = end.state;
     struct natural *magnitude = &end.scratch->magnitude;
@@ -223,8 +223,8 @@ static inline int64_t state_index(const struct state *state)
 }
 
 /* Store one result, unless `result` is null or there is a fault. */
-static inline enum fault state_finish(struct state *state, samesum_type type, void *result,
-                                      struct scratch_numbers *scratch)
+OUT_OF_LINE enum fault state_finish(struct state *state, samesum_type type, void *result,
+                                    struct scratch_numbers *scratch)
 {
     if (state_terms(state) >= TOO_MANY)
         return FAULT_TOO_MANY_TERMS;

@@ -78,7 +78,7 @@ static inline struct location job_locate(const struct job *job, const struct ran
 }
 
 /* The bounds have been checked. */
-static inline struct range job_range(const struct job *job, int64_t cell)
+OUT_OF_LINE struct range job_range(const struct job *job, int64_t cell)
 {
     struct location origin = {{0}};
     origin.at[ROLE_POSITION] = job->first_index;
@@ -95,8 +95,8 @@ static inline struct range job_range(const struct job *job, int64_t cell)
 }
 
 /* Whether a run of keys begins at a position. */
-static inline bool job_begins_run(const struct job *job, const struct location *base,
-                                  int64_t position)
+OUT_OF_LINE bool job_begins_run(const struct job *job, const struct location *base,
+                                int64_t position)
 {
     if (position == 0)
         return true;
@@ -106,8 +106,8 @@ static inline bool job_begins_run(const struct job *job, const struct location *
 }
 
 /* Returns whether the element is there, and not masked. */
-static inline bool job_load(const struct job *job, const struct location *where,
-                            struct element *element)
+OUT_OF_LINE bool job_load(const struct job *job, const struct location *where,
+                          struct element *element)
 {
     const struct operand *operand = job->operand;
     if (job_has(job, ROLE_MASK) && !job_integer(job, ROLE_MASK, where->at[ROLE_MASK]).bits)

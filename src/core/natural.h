@@ -131,8 +131,8 @@ ALWAYS_INLINE void limbs_add_multiple(uint64_t *limb, int shift, uint64_t factor
 
 /* Multiply by `count` limbs and 2^exponent, keeping at most `width` limbs. Returns whether that
    dropped anything. */
-static inline bool natural_multiply(struct natural *natural, const uint64_t *factor, int count,
-                                    int64_t exponent, int width, struct natural *scratch)
+OUT_OF_LINE bool natural_multiply(struct natural *natural, const uint64_t *factor, int count,
+                                  int64_t exponent, int width, struct natural *scratch)
 {
     for (int i = 0; i < natural->size; i++)
         scratch->limb[i] = 0;
@@ -176,8 +176,8 @@ static inline uint64_t division_next(struct division *division, bool root)
 
 /* rest / divisor or its root, to as many bits as rounding to `type` can need; the lowest is sticky.
    A double-double's second half starts only after any run of equal bits that follows the first. */
-static inline void natural_divide(struct natural *result, struct division *division, bool root,
-                                  samesum_type type)
+OUT_OF_LINE void natural_divide(struct natural *result, struct division *division, bool root,
+                                samesum_type type)
 {
     struct natural *rest = &division->rest, *divisor = &division->divisor;
     int ahead = natural_length(rest) - natural_length(divisor);

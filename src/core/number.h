@@ -79,7 +79,7 @@ ALWAYS_INLINE void number_cover(struct number *number, int low, int high)
 
 /* Leave every digit within half of SAMESUM_DIGIT_BASE, and those at the ends not zero. The top one
    then has the sign of the value, which is returned: -1, 0 or 1. */
-static inline int number_carry(struct number *number)
+OUT_OF_LINE int number_carry(struct number *number)
 {
     int64_t carry = 0;
     for (int i = number->low; i < number->high || carry != 0; i++) {
@@ -133,7 +133,7 @@ struct product_term {
     bool negative, minor;
 };
 
-static inline void number_add_term(struct number *number, const struct product_term *term)
+OUT_OF_LINE void number_add_term(struct number *number, const struct product_term *term)
 {
     uint64_t limb[MAX_FACTORS + 1] = {1};
     int exponent = 0;
@@ -178,8 +178,8 @@ static inline void number_add_part(struct number *number, const struct value *va
 
 /* Add the product of two carried values, or its negative. It must lie on the grid, as it does if
    their terms have MAX_FACTORS factors between them. */
-static inline void number_add_product(struct number *number, bool negative, const struct number *a,
-                                      const struct number *b)
+OUT_OF_LINE void number_add_product(struct number *number, bool negative, const struct number *a,
+                                    const struct number *b)
 {
     for (int i = a->low; i < a->high; i++) {
         for (int j = b->low; j < b->high; j++) {
@@ -207,8 +207,8 @@ static inline void number_merge(struct number *number, const struct number *othe
 }
 
 /* Add an accumulator's value alone, or its negative. */
-static inline void number_add_digits(struct number *number, bool negative,
-                                     const samesum_accumulator *sum)
+OUT_OF_LINE void number_add_digits(struct number *number, bool negative,
+                                   const samesum_accumulator *sum)
 {
     enum { STEP = 2 }; /* skips zeros twice as fast */
     _Static_assert(SAMESUM_DIGITS % STEP == 0, "a step must not pass the digits");

@@ -60,9 +60,10 @@ ALWAYS_INLINE struct pair pair_divided(struct pair pair, double count)
     pair_add_excess(&pair, fused_multiply_add(high, count, -pair.high));
     double excess = pair.excess / count;
     double lost = pair.lost + magnitude_of(fused_multiply_add(excess, count, -pair.excess));
-    bool tiny = term_is_tiny((struct term){magnitude_of(pair.high), 1 / count}) |
-                term_is_tiny((struct term){magnitude_of(pair.excess), 1 / count});
-    return (struct pair){high, excess + 0.0, lost / count + (tiny | (lost != 0) ? DBL_MIN : 0)};
+    bool inexact = lost != 0;
+    inexact |= term_is_tiny((struct term){pair.high, 1 / count});
+    inexact |= term_is_tiny((struct term){pair.excess, 1 / count});
+    return (struct pair){high, excess + 0.0, lost / count + (inexact ? DBL_MIN : 0)};
 }
 
 /* high - excess as a float, by way of a double that is rounded to odd. */

@@ -33,7 +33,7 @@ struct recipe {
 
 /* The correctly rounded modulus. The squares are added in 128 bits, the smaller with a sticky bit.
  */
-static inline double modulus_of(double real, double imaginary)
+OUT_OF_LINE double modulus_of(double real, double imaginary)
 {
     real = magnitude_of(real), imaginary = magnitude_of(imaginary);
     if (!is_finite(real) || !is_finite(imaginary) || real == 0 || imaginary == 0)
@@ -49,11 +49,6 @@ static inline double modulus_of(double real, double imaginary)
     struct samesum_leading square = {sum << spare, 2 * (a.exponent - up) - spare};
     return samesum_double_of(
         samesum_leading_round(samesum_leading_root(square), samesum_format_of(SAMESUM_F64)));
-}
-
-ALWAYS_INLINE double rounded_product(double a, double b, samesum_type type)
-{
-    return type == SAMESUM_F32 ? (float)(a * b) : a * b;
 }
 
 /* Apply the NaN rule. Returns whether the element is to be skipped. */
@@ -87,8 +82,8 @@ static inline void add_monomials(struct state *state, const struct recipe *recip
 }
 
 /* For every family but the sums. `type` is x's, and `position` places a leaf of a tree. */
-static inline void state_take(struct state *state, const struct element *element, samesum_type type,
-                              bool skipped, int64_t position, struct scratch_numbers *scratch)
+OUT_OF_LINE void state_take(struct state *state, const struct element *element, samesum_type type,
+                            bool skipped, int64_t position, struct scratch_numbers *scratch)
 {
     const struct rule *rule = &state->rule;
     struct value x = element->value[VALUE_X];
@@ -117,9 +112,9 @@ static inline void state_take(struct state *state, const struct element *element
 }
 
 /* Add an element that is not masked. It is used up. */
-static inline void state_add(struct state *state, const struct recipe *recipe,
-                             struct element *element, int64_t position,
-                             struct scratch_numbers *scratch)
+OUT_OF_LINE void state_add(struct state *state, const struct recipe *recipe,
+                           struct element *element, int64_t position,
+                           struct scratch_numbers *scratch)
 {
     const struct rule *rule = &recipe->rule;
     struct value *x = &element->value[VALUE_X];
@@ -136,8 +131,7 @@ static inline void state_add(struct state *state, const struct recipe *recipe,
 }
 
 /* Any type, without a copy of every conversion at each use. */
-__attribute__((noinline, unused)) static struct value value_of(samesum_type type, const void *data,
-                                                               int64_t i)
+OUT_OF_LINE struct value value_of(samesum_type type, const void *data, int64_t i)
 {
     switch (type) {
 #define LOAD(type, name, class, part, size)                                                        \

@@ -101,8 +101,8 @@ static inline void tally_merge(struct tally *tally, struct tally other, samesum_
 }
 
 /* The rules must agree. `other` may be `state`, unless it is a tree. */
-static inline void state_merge(struct state *state, const struct state *other,
-                               struct scratch_numbers *scratch)
+OUT_OF_LINE void state_merge(struct state *state, const struct state *other,
+                             struct scratch_numbers *scratch)
 {
     const struct rule *rule = &state->rule;
     rule_merge(&state->rule, &other->rule);

@@ -11,8 +11,8 @@ static void add_range(const struct job *job, const struct range *range, struct w
 static enum fault scan_range(const struct job *job, const struct range *range, struct worker worker,
                              bool dry);
 
-static inline enum fault begin_cell(const struct job *job, const struct location *base,
-                                    struct worker worker, bool full_width)
+OUT_OF_LINE enum fault begin_cell(const struct job *job, const struct location *base,
+                                  struct worker worker, bool full_width)
 {
     state_clear(worker.state, &job->recipe.rule, full_width);
     if (!job_has(job, ROLE_START))
@@ -73,8 +73,8 @@ static inline enum fault scan_each(const struct job *job, const struct range *ra
 }
 
 /* Scan a stretch, from a state that holds everything before it, a run at a time. */
-static inline enum fault scan_stretch(const struct job *job, struct range stretch,
-                                      struct worker worker, bool dry)
+OUT_OF_LINE enum fault scan_stretch(const struct job *job, struct range stretch,
+                                    struct worker worker, bool dry)
 {
     enum fault fault = FAULT_NONE;
     bool keyed = job_has(job, ROLE_KEY);

@@ -43,17 +43,19 @@ struct task {
     int64_t *counts; /* for the running sum, and of runs */
     char *workers;
     int64_t worker_size, scratch_offset;
+    const void *back_end; /* the runner's own, which its workers are given */
 };
 
 struct worker {
     struct state *state;
     struct scratch_numbers *scratch;
+    const void *back_end;
 };
 
 ALWAYS_INLINE struct worker task_worker(const struct task *task, int64_t i)
 {
     char *memory = task->workers + i * task->worker_size;
-    return (struct worker){(void *)memory, (void *)(memory + task->scratch_offset)};
+    return (struct worker){(void *)memory, (void *)(memory + task->scratch_offset), task->back_end};
 }
 
 ALWAYS_INLINE bool task_is_by_chunk(const struct task *task)

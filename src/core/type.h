@@ -152,6 +152,12 @@ struct value {
     double slot[VALUE_SLOTS];
 };
 
+ALWAYS_INLINE bool type_has_slot(samesum_type type, int slot)
+{
+    return (slot % MINOR == REAL || type_is_complex(type)) &&
+           (slot < MINOR || type_has_minor(type));
+}
+
 /* The leading double is the nearest, so that values compare as their doubles do in turn. */
 ALWAYS_INLINE struct value value_of_integer(struct integer integer)
 {
@@ -227,6 +233,12 @@ ALWAYS_INLINE bool value_is_nan(struct value value)
 ALWAYS_INLINE bool value_is_finite(struct value value)
 {
     return is_finite(value.slot[REAL]) && is_finite(value.slot[IMAGINARY]);
+}
+
+/* As C has it, for doubles or for floats that were widened. */
+ALWAYS_INLINE double rounded_product(double a, double b, samesum_type type)
+{
+    return type == SAMESUM_F32 ? (float)(a * b) : a * b;
 }
 
 /* |re| + |im| i, for any value but a complex double-double. */

@@ -5,12 +5,14 @@
 #include "core/layout.h"
 #include "core/round.h"
 #include "cpu/kernel.h"
+#include "cpu/loops.h"
 
 enum { CPU_GRAIN = 1 << 14 }; /* fewer elements do not pay for waking a thread */
 
 struct isa {
     const char *name;
     cpu_kernel *kernel;
+    const struct loops *loops; /* null in the reference, which takes an element at a time */
     bool (*usable)(void);
 };
 

@@ -3,16 +3,6 @@
 #include "cpu/kernel.h"
 #include "cpu/sweep.h"
 
-#include <math.h>
-
-#if defined(FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-enum { HAS_FMA = 1 };
-#else
-enum { HAS_FMA = 0 };
-#endif
-
-enum { PREFETCH_BYTES = 2048 };
-
 static const struct kind plain_doubles = {MAP_VALUE, SAMESUM_F64};
 
 static bool is_finite_and_in_range(const struct sweep *sweep)
@@ -124,14 +114,16 @@ ALWAYS_INLINE void add_all(struct partial *partial, struct kind kind, const void
                            int64_t n)
 {
     int64_t vectored = kind_is_wide(kind) && !HAS_FMA ? 0 : n - n % LANES;
+    uintptr_t x_lead = partial->ahead[0] ? partial->ahead[0] - (uintptr_t)x : PREFETCH_BYTES;
+    uintptr_t y_lead = partial->ahead[1] ? partial->ahead[1] - (uintptr_t)y : PREFETCH_BYTES;
     for (int64_t i = 0; i < vectored;) {
         /* A short first block finds the window cheaply. */
         int length = i == 0 && !partial->started ? LANES : BLOCK;
         struct block block = {.x = element_address(x, kind.type, i),
                               .y = element_address(y, kind.type, i),
                               .n = (int)MIN(length, vectored - i)};
-        block.x_ahead = (uintptr_t)block.x + PREFETCH_BYTES;
-        block.y_ahead = (uintptr_t)block.y + PREFETCH_BYTES;
+        block.x_ahead = (uintptr_t)block.x + x_lead;
+        block.y_ahead = (uintptr_t)block.y + y_lead;
         if (partial->may_drop && partial->started)
             add_bounded(partial, kind, block);
         else

@@ -12,6 +12,7 @@ struct partial {
     struct error_bound error;
     bool started; /* a term other than zero has been seen, and `top` is a guess at the next ones */
     int top, low_top;
+    uintptr_t ahead[2]; /* addresses to prefetch from in place of what follows x and y, or zero */
 };
 
 /* Add the terms of n elements. The thread must be in the default floating-point state. */

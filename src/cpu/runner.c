@@ -4,21 +4,65 @@
 #include "base/error.h"
 #include "core/environment.h"
 #include "core/steps.h"
+#include "cpu/paths.h"
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { CELLS_TOGETHER = 32, BATCHES_PER_THREAD = 8 };
+enum {
+    CELLS_TOGETHER = 32,
+    TOGETHER_ELEMENTS = 1 << 15, /* that stay in cache while each of those cells takes its own */
+    BATCHES_PER_THREAD = 8
+};
 
 static void add_range(const struct job *job, const struct range *range, struct worker worker)
 {
-    job_add_each(job, range, worker.state, worker.scratch);
+    cpu_add_range(worker.back_end, job, range, worker);
 }
 
 static enum fault scan_range(const struct job *job, const struct range *range, struct worker worker,
                              bool dry)
 {
-    return scan_each(job, range, worker, dry);
+    if (dry || !cpu_scans_blocks(worker.back_end, job))
+        return scan_each(job, range, worker, dry);
+    enum fault fault = FAULT_NONE;
+    for (struct range rest = *range, block; !fault && rest.first < rest.end;
+         rest.first = block.end) {
+        int n = cpu_scan_block(worker.back_end, job, &rest, worker);
+        block = rest;
+        block.end = block.first + abs(n);
+        if (n < 0)
+            fault = scan_each(job, &block, worker, dry);
+    }
+    return fault;
+}
+
+/* The same chunk of every cell, where those are interleaved in memory. */
+static enum fault add_chunks_together(const struct job *job, const struct task *task,
+                                      int64_t number)
+{
+    enum fault worst = FAULT_NONE;
+    const int64_t piece = TOGETHER_ELEMENTS / job->cells;
+    for (int64_t done = 0, more = 1; more; done += piece) {
+        more = 0;
+        for (struct chunk chunk = {0, number}; chunk.cell < job->cells; chunk.cell++) {
+            struct worker worker = chunk_worker(job, task, chunk, number);
+            struct range range = chunk_range(job, task, chunk);
+            enum fault fault = done ? FAULT_NONE : begin_chunk(job, task, chunk, &range, worker);
+            worst = MAX(worst, fault);
+            range.first += MIN(done, range.end - range.first);
+            more |= range.end - range.first > piece;
+            range.end = range.first + MIN(piece, range.end - range.first);
+            add_range(job, &range, worker);
+        }
+    }
+    return worst;
+}
+
+static bool takes_chunks_together(const struct task *task)
+{
+    return task->kind == TASK_CHUNKS && task->cells_inner;
 }
 
 static enum fault run_items(const struct job *job, const struct task *task, int64_t first,
@@ -26,9 +70,17 @@ static enum fault run_items(const struct job *job, const struct task *task, int6
 {
     enum fault worst = FAULT_NONE;
     environment saved = environment_enter();
-    for (int64_t item = first; item < end; item++) {
-        enum fault fault = task_run(job, task, item, thread);
-        worst = MAX(worst, fault);
+    bool across = task->kind == TASK_CELLS && cpu_goes_across(task->back_end, job);
+    bool undecided[STAGED] = {true};
+    for (int64_t item = first, n; item < end; item += n) {
+        n = across ? cpu_reduce_across(task->back_end, job, item, end, undecided) : 1;
+        for (const bool *next = undecided;
+             (next = memchr(next, true, (size_t)(undecided + n - next))); next++) {
+            enum fault fault = takes_chunks_together(task)
+                                   ? add_chunks_together(job, task, item)
+                                   : task_run(job, task, item + (next - undecided), thread);
+            worst = MAX(worst, fault);
+        }
     }
     environment_leave(saved);
     return worst;
@@ -53,11 +105,14 @@ __attribute__((noinline)) static enum fault run_in_parallel(const struct job *jo
 static samesum_status run(struct runner *runner, const struct job *job, const struct task *task,
                           int64_t threads, enum fault *fault)
 {
-    (void)runner;
+    struct task ours = *task;
+    ours.back_end = ((struct cpu_runner *)runner)->isa;
+    ours.items = takes_chunks_together(task) ? task->extent : task->items;
     bool is_brief =
         task->kind == TASK_MERGE || task->kind == TASK_FINISH || task->kind == TASK_CARRY;
-    *fault = threads > 1 && !is_brief ? run_in_parallel(job, task, (int)threads)
-                                      : run_items(job, task, 0, task->items, 0);
+    threads = is_brief ? 1 : MIN(threads, ours.items);
+    *fault = threads > 1 ? run_in_parallel(job, &ours, (int)threads)
+                         : run_items(job, &ours, 0, ours.items, 0);
     return SAMESUM_SUCCESS;
 }
 
@@ -84,7 +139,9 @@ void cpu_runner_open(struct cpu_runner *cpu, const struct isa *isa)
                                           .worker_bytes = INT64_MAX,
                                           .provide = provide,
                                           .run = run,
-                                          .read = read_value},
+                                          .read = read_value,
+                                          .deposit = cpu_deposit,
+                                          .store_deposits = cpu_store_deposits},
                                .isa = isa};
 }
 

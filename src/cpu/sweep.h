@@ -4,6 +4,16 @@
 
 #include "core/level.h"
 
+#include <math.h>
+
+#if defined(FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+enum { HAS_FMA = 1 };
+#else
+enum { HAS_FMA = 0 };
+#endif
+
+enum { PREFETCH_BYTES = 2048 };
+
 /* There are four vectors of lanes, to cover the latency of an addition. Those of two doubles go in
    pairs: Clang takes a loop of two apart before it can vectorise it. */
 #if defined(__AVX512F__)

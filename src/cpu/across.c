@@ -1,0 +1,136 @@
+/* Sums of many cells side by side, a pair and a lane for each: columns, and short rows. */
+#include "cpu/paths.h"
+#include "cpu/stage.h"
+
+enum {
+    FEW_CELLS = 4,
+    SHORT_ROW = 64,
+    SHORT_ROW_CELLS = 128, /* so that the rows stay in cache from one term to the next */
+    COLUMNS = STAGED / 2,  /* and so that the pairs do */
+    MAX_PAIR_TERMS = 1 << 30
+};
+
+bool pairs_serve(const struct isa *isa, const struct job *job)
+{
+    const struct recipe *recipe = &job->recipe;
+    const struct rule *rule = &recipe->rule;
+    samesum_type part = traits_of(job->operand[ROLE_RESULT].type).part;
+    samesum_type start = job->operand[ROLE_START].type;
+    if (!isa->loops || rule->family != FAMILY_SUMS || rule->integer || recipe->rounded ||
+        rule_has(rule, ROOT) || (rule_has(rule, DIVIDED) && rule->op != SAMESUM_MEAN) ||
+        (part != SAMESUM_F32 && part != SAMESUM_F64) || job->length > MAX_PAIR_TERMS ||
+        (start && (type_is(start, CLASS_UNFINISHED) || type_has_minor(start))))
+        return false;
+
+    /* An element that is left out must give the term -0, which a negative monomial would not. */
+    bool leaves_out = job_has(job, ROLE_MASK) || rule->nans == SAMESUM_NANS_SKIP;
+    for (int i = 0; i < recipe->monomials; i++) {
+        const struct monomial *monomial = &recipe->monomial[i];
+        if (monomial->minor || monomial->factors > (isa->loops->has_fma ? 2 : 1) ||
+            (monomial->sum == SUM_DIVISOR && (monomial->factors > 0 || !isa->loops->has_fma)) ||
+            (leaves_out &&
+             (rule->complex || (monomial->factors == 2 && monomial->slot[1] < VALUE_SLOTS))))
+            return false;
+    }
+    return true;
+}
+
+bool cpu_goes_across(const struct isa *isa, const struct job *job)
+{
+    return !job->grouping && !job->is_scan && job->length > 0 &&
+           job->kept.axis[0].extent >= FEW_CELLS &&
+           (job_cells_are_inner(job) || job->length <= SHORT_ROW) && pairs_serve(isa, job);
+}
+
+/* The cells in hand. */
+struct tile {
+    struct range range; /* of the first */
+    int n, parts;
+    struct pairs pairs[2];
+    double count[STAGED];
+};
+
+static void begin_tile(struct tile *tile, struct stage *stage)
+{
+    const struct job *job = stage->job;
+    samesum_type start = job->operand[ROLE_START].type;
+    if (start)
+        stage->loops->widen(start, job_address(job, ROLE_START, &tile->range.base),
+                            job->kept.axis[0].stride[ROLE_START], tile->n, stage->buffer[0]);
+    for (int part = 0; part < tile->parts; part++) {
+        struct pairs *pairs = &tile->pairs[part];
+        bool started = start && type_has_slot(start, part);
+        for (int i = 0; i < tile->n; i++) {
+            pairs->high[i] = started ? stage->buffer[part][i] : PAIR_EMPTY.high;
+            pairs->excess[i] = pairs->lost[i] = 0;
+        }
+    }
+    for (int i = 0; i < tile->n; i++)
+        tile->count[i] = (double)job->length;
+}
+
+/* Columns fetch their next terms meanwhile; short rows, the next tile's, a part at a time. */
+static void add_terms(struct tile *tile, struct stage *stage)
+{
+    const struct job *job = stage->job;
+    const struct recipe *recipe = &job->recipe;
+    const uintptr_t size = (uintptr_t)type_size(recipe->rule.type);
+    const uintptr_t step = (uintptr_t)job->along.axis[0].stride[ROLE_X] * size;
+    const bool columns = job_cells_are_inner(job);
+    for (int64_t position = 0; position < job->length; position++) {
+        struct location first = job_locate(job, &tile->range, position);
+        stage_across(stage, &first, tile->n);
+        uintptr_t ahead = columns ? (uintptr_t)job_address(job, ROLE_X, &first) + step
+                                  : stage->ahead[VALUE_X] + (uintptr_t)(position * tile->n) * size;
+        for (const struct monomial *term = recipe->monomial;
+             term < recipe->monomial + recipe->monomials; term++)
+            if (term->sum != SUM_DIVISOR)
+                stage->loops->pairs_add(&tile->pairs[term->sum == SUM_IMAGINARY],
+                                        stage_factors(stage, term), tile->n, ahead);
+        if (stage->keep) {
+#pragma omp simd
+            for (int i = 0; i < tile->n; i++)
+                tile->count[i] -= stage->keep[i] ? 0 : 1;
+        }
+    }
+}
+
+int cpu_reduce_across(const struct isa *isa, const struct job *job, int64_t cell, int64_t end,
+                      bool *undecided)
+{
+    const struct axis *row = &job->kept.axis[0];
+    const struct rule *rule = &job->recipe.rule;
+    samesum_type type = traits_of(job->operand[ROLE_RESULT].type).part;
+    struct tile tile;
+    tile.range = job_range(job, cell);
+    tile.parts = rule_gives_complex(rule) ? 2 : 1;
+    tile.n = (int)MIN(MIN(end - cell, row->extent - cell % row->extent),
+                      job_cells_are_inner(job) ? COLUMNS : SHORT_ROW_CELLS);
+    struct stage stage;
+    stage_open(&stage, job, isa->loops, PAIR_EMPTY.high);
+    begin_tile(&tile, &stage);
+    add_terms(&tile, &stage);
+
+    bool certain = true;
+    double(*rounded)[STAGED] = stage.buffer;
+    for (int part = 0; part < tile.parts; part++)
+        certain &=
+            isa->loops->pairs_round(&tile.pairs[part], rule_has(rule, DIVIDED) ? tile.count : NULL,
+                                    type, tile.n, rounded[part]);
+    if ((job_has(job, ROLE_MASK) || rule->nans) && !job_has(job, ROLE_START) &&
+        !rule_has(rule, DIVIDED))
+        for (int i = 0; i < tile.n; i++)
+            rounded[REAL][i] = tile.count[i] == 0 ? 0 : rounded[REAL][i];
+
+    char *result = job_address(job, ROLE_RESULT, &tile.range.base);
+    int64_t stride = row->stride[ROLE_RESULT] * tile.parts, size = type_size(type);
+    int at_once = certain ? tile.n : 1;
+    __builtin_memset(undecided, 0, (size_t)tile.n);
+    for (int i = 0; i < tile.n; i += at_once) {
+        undecided[i] = is_nan(rounded[REAL][i]) || is_nan(rounded[tile.parts - 1][i]);
+        for (int part = 0; !undecided[i] && part < tile.parts; part++)
+            isa->loops->narrow(&rounded[part][i], at_once, type,
+                               result + (i * stride + part) * size, stride);
+    }
+    return tile.n;
+}

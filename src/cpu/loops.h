@@ -1,0 +1,59 @@
+/* The small loops over staged elements that each instruction set provides. Each takes n elements,
+   and an output may be an input. The thread must be in the default floating-point state. */
+#ifndef CPU_LOOPS_H
+#define CPU_LOOPS_H
+
+#include "core/pair.h"
+
+enum { STAGED = 1024 }; /* the most elements */
+
+/* A pair for each of many cells. */
+struct pairs {
+    double high[STAGED], excess[STAGED], lost[STAGED];
+};
+
+/* a[i], or a[i] * b[i] exactly, or the negative. */
+struct factors {
+    const double *a, *b;
+    bool negative;
+};
+
+struct loops {
+    bool has_fma; /* without it, split and products into pairs are right but slow */
+
+    /* Slot s of element i goes to out[s * STAGED + i], for the slots that the type has. */
+    void (*widen)(samesum_type type, const void *data, int64_t stride, int n, double *out);
+    /* Store SAMESUM_F32 or SAMESUM_F64, a stride of parts apart. */
+    void (*narrow)(const double *in, int n, samesum_type type, void *data, int64_t stride);
+    /* Returns whether all are below the limit. */
+    bool (*indices)(samesum_type type, const void *data, int64_t stride, int n, int64_t limit,
+                    int64_t *out);
+
+    /* An element is kept if its byte is not zero. A null `keep` keeps all. */
+    void (*flag)(samesum_type type, const void *data, int64_t stride, int n, uint8_t *keep);
+    void (*unflag_nans)(const double *in, const uint8_t *keep, int n, uint8_t *out);
+    int (*count_kept)(const uint8_t *keep, int n);
+    void (*select)(const double *in, const uint8_t *keep, double otherwise, int n, double *out);
+
+    void (*magnitudes)(const double *in, int n, double *out);
+    void (*round_products)(struct factors factors, samesum_type type, int n, double *out);
+    /* high + low, unless it returns false because a product is out of range. */
+    bool (*split)(struct factors factors, int n, double *high, double *low);
+    /* The greatest or least, either zero for a zero, or NaN if there is one. */
+    double (*extreme)(const double *in, bool greatest, int n);
+
+    /* `ahead` is an address to prefetch from meanwhile. */
+    void (*pairs_add)(struct pairs *pairs, struct factors factors, int n, uintptr_t ahead);
+    /* Round each, after dividing by its count if there are counts. Returns whether all are certain.
+     */
+    bool (*pairs_round)(const struct pairs *pairs, const double *counts, samesum_type type, int n,
+                        double *out);
+    /* Add the elements to a pair in turn, and keep every step. */
+    void (*prefix)(struct pair *pair, const double *in, int n, struct pairs *steps,
+                   uintptr_t ahead);
+    void (*deposit)(struct pair *table, const int64_t *index, struct factors factors, int n);
+};
+
+extern const struct loops cpu_loops_baseline, cpu_loops_avx2, cpu_loops_avx512;
+
+#endif

@@ -1,0 +1,114 @@
+/* Scans of real sums and extremes, a block at a time: the state seeds a running double or pair,
+   and is brought up to date before the block's results are stored, perhaps over it. */
+#include "cpu/paths.h"
+#include "cpu/stage.h"
+
+bool cpu_scans_blocks(const struct isa *isa, const struct job *job)
+{
+    const struct rule *rule = &job->recipe.rule;
+    samesum_type result = job->operand[ROLE_RESULT].type;
+    bool is_sum =
+        rule_is_one_sum(rule) && job->recipe.monomials == 1 && job->recipe.monomial[0].factors == 1;
+    bool is_extreme = rule->family == FAMILY_EXTREME && !rule_compares_moduli(rule) &&
+                      !job_has(job, ROLE_INDEX) && !type_has_minor(job->operand[ROLE_START].type);
+    return isa->loops && type_is(rule->type, CLASS_REAL) && (is_sum || is_extreme) &&
+           job->operand[ROLE_START].type != SAMESUM_PARTIAL &&
+           (result == SAMESUM_F32 || result == SAMESUM_F64);
+}
+
+/* The leading digits of a finite sum. Returns false near the ends of a double's range. */
+static bool seed_pair(struct pair *pair, struct number *sum)
+{
+    enum { SEED_DIGITS = 5 };
+    number_carry(sum);
+    int low = MAX(sum->low, sum->high - SEED_DIGITS);
+    *pair = (struct pair){sum->marks & NOT_MINUS_ZERO ? 0 : -0.0, 0, 0};
+    for (int i = sum->high - 1; i >= low; i--) {
+        int exponent = i * SAMESUM_DIGIT_BITS + NUMBER_LOWEST_BIT;
+        if (exponent < SAMESUM_DOUBLE_MIN_EXPONENT ||
+            exponent > SAMESUM_DOUBLE_MAX_EXPONENT - SAMESUM_DIGIT_BITS)
+            return false;
+        pair_add(pair, (double)sum->digit[i] * power_of_two(exponent));
+        pair->lost += i == low && low > sum->low ? power_of_two(exponent) : 0;
+    }
+    return true;
+}
+
+static void replace_sum(struct number *sum, struct pair pair, int terms)
+{
+    sum->low = sum->high = sum->load = 0;
+    for (int i = 0; i < 2; i++) {
+        struct samesum_parts parts = samesum_parts_of(i ? -pair.excess : pair.high);
+        number_add_bits(sum, parts.negative, parts.significand, parts.exponent);
+    }
+    sum->terms += (uint64_t)terms;
+    if (sum->terms > 0)
+        sum->marks = samesum_bits_of(pair.high) == SAMESUM_DOUBLE_SIGN ? NOT_PLUS_ZERO : NOT_ZERO;
+}
+
+/* Both give the result before the block in out[0], and those after each element from out[1] on. */
+static bool scan_sums(const struct isa *isa, const struct stage *stage, const struct range *block,
+                      struct worker worker, double *out)
+{
+    struct number *sum = &worker.state->sum[SUM_MAIN];
+    samesum_type type = stage->job->operand[ROLE_RESULT].type;
+    struct pair pair;
+    struct pairs steps;
+    if (!number_is_finite(sum) || sum->terms >= TOO_MANY - STAGED || !seed_pair(&pair, sum))
+        return false;
+    out[0] = pair_round(pair, type);
+    isa->loops->prefix(&pair, stage->slot[REAL], stage->n, &steps, stage->ahead[VALUE_X]);
+    if (is_nan(out[0]) || !isa->loops->pairs_round(&steps, NULL, type, stage->n, out + 1))
+        return false;
+    for (int i = 0; sum->terms == 0 && i <= stage->n && (i == 0 || !stage_keeps(stage, i - 1)); i++)
+        out[i] = 0;
+    if (pair.lost == 0)
+        replace_sum(sum, pair, stage->kept);
+    else
+        cpu_add_range(isa, stage->job, block, worker);
+    return true;
+}
+
+static bool scan_extremes(const struct isa *isa, const struct stage *stage,
+                          const struct range *block, struct worker worker, double *out)
+{
+    const struct rule *rule = &stage->job->recipe.rule;
+    const struct extreme *best = &worker.state->extreme;
+    const double *x = stage->slot[REAL];
+    bool greatest = rule_has(rule, GREATEST), fresh = best->standing == STANDING_NONE;
+    if ((best->standing != STANDING_NUMBER && (!fresh || (rule->nans && stage->keep))) ||
+        is_nan(isa->loops->extreme(x, greatest, stage->n)))
+        return false;
+    out[0] = !fresh ? best->x.slot[REAL] : greatest && rule_has(rule, UNSIGNED) ? 0 : stage->filler;
+    for (int i = 0; i < stage->n; i++) {
+        int order = compare_reals((struct value){{x[i]}}, (struct value){{out[i]}});
+        out[i + 1] = (greatest ? order > 0 : order < 0) ? x[i] : out[i];
+    }
+    cpu_add_range(isa, stage->job, block, worker);
+    return true;
+}
+
+int cpu_scan_block(const struct isa *isa, const struct job *job, const struct range *range,
+                   struct worker worker)
+{
+    const struct rule *rule = &job->recipe.rule;
+    const struct axis *row = &job->along.axis[0];
+    bool sums = rule->family == FAMILY_SUMS;
+    struct range block = *range;
+    block.end = MIN(block.end, block.first - block.first % row->extent + row->extent);
+    struct stage stage;
+    stage_open(&stage, job, isa->loops,
+               sums                       ? PAIR_EMPTY.high
+               : rule_has(rule, GREATEST) ? -__builtin_inf()
+                                          : __builtin_inf());
+    stage_along(&stage, &block, block.first);
+    block.end = block.first + stage.n;
+
+    double out[STAGED + 1];
+    if (!(sums ? scan_sums : scan_extremes)(isa, &stage, &block, worker, out))
+        return -stage.n;
+    struct location first = job_locate(job, &block, block.first);
+    isa->loops->narrow(out + !job->exclusive, stage.n, job->operand[ROLE_RESULT].type,
+                       job_address(job, ROLE_RESULT, &first), row->stride[ROLE_RESULT]);
+    return stage.n;
+}

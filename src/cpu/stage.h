@@ -1,0 +1,48 @@
+/* Load, for the vector paths: up to STAGED elements of any type and stride, as arrays of doubles,
+   with the mask, the NaN rule and the operation's map of x applied. */
+#ifndef CPU_STAGE_H
+#define CPU_STAGE_H
+
+#include "core/job.h"
+#include "cpu/loops.h"
+
+struct stage {
+    const struct job *job;
+    const struct loops *loops;
+    double filler; /* stands for the real part of an x that is left out; all else is then +0 */
+
+    int n, kept;
+    const uint8_t *keep;               /* null if all are kept */
+    const double *slot[ELEMENT_SLOTS]; /* null where a type has none; may be the caller's array */
+    uintptr_t ahead[VALUES];           /* where the next elements probably lie */
+    bool in_range;                     /* of the indices, which are loaded if they are unsorted */
+    int64_t index[STAGED];
+
+    uint8_t flags[STAGED];
+    _Alignas(64) double buffer[ELEMENT_SLOTS][STAGED];
+};
+
+void stage_open(struct stage *stage, const struct job *job, const struct loops *loops,
+                double filler);
+
+/* Some of a range's elements, from `position` on. */
+void stage_along(struct stage *stage, const struct range *range, int64_t position);
+
+/* One element from each of n neighbouring cells. */
+void stage_across(struct stage *stage, const struct location *first, int n);
+
+/* The factors of a monomial that has one or two. */
+static inline struct factors stage_factors(const struct stage *stage,
+                                           const struct monomial *monomial)
+{
+    return (struct factors){stage->slot[monomial->slot[0]],
+                            monomial->factors > 1 ? stage->slot[monomial->slot[1]] : NULL,
+                            monomial->negative};
+}
+
+static inline bool stage_keeps(const struct stage *stage, int i)
+{
+    return !stage->keep || stage->keep[i];
+}
+
+#endif

@@ -1,0 +1,148 @@
+/* Sums along one cell: each monomial of the staged elements goes through the tuned kernel. */
+#include "cpu/paths.h"
+#include "cpu/stage.h"
+
+enum { AT_ONCE = 6 }; /* monomials; a recipe with more takes another pass for them */
+
+/* The kernel's own marks would count the elements that were left out. Ordinary data sets both at
+   its first element. */
+static void mark_signs(struct number *sum, const struct stage *stage,
+                       const struct monomial *monomial)
+{
+    samesum_type rounded = stage->job->recipe.rounded;
+    for (int i = 0; sum->marks != NOT_ZERO && i < stage->n; i++) {
+        double product = monomial->negative ? -1 : 1;
+        for (int j = 0; j < monomial->factors; j++) {
+            double factor = stage->slot[monomial->slot[j]][i];
+            bool is_ordinary = factor != 0 && is_finite(factor);
+            product = rounded ? rounded_product(product, factor, rounded)
+                              : product * (is_ordinary ? __builtin_copysign(1, factor) : factor);
+        }
+        if (stage_keeps(stage, i) && (product != 0 || !monomial->minor) &&
+            !(monomial->minor && !is_finite(product)))
+            sum->marks |= product != 0           ? NOT_ZERO
+                          : is_negative(product) ? NOT_PLUS_ZERO
+                                                 : NOT_MINUS_ZERO;
+    }
+}
+
+static void add_factors(const struct isa *isa, struct partial *partial, const double *a,
+                        const double *b, int n)
+{
+    enum map map = !b ? MAP_VALUE : a == b ? MAP_SQUARE : MAP_PRODUCT;
+    isa->kernel(partial, (struct kind){map, SAMESUM_F64}, a, b ? b : a, n);
+}
+
+/* Three or four factors: a product of two becomes two doubles. Returns false, having added nothing,
+   if one cannot. */
+static bool add_many_factors(const struct isa *isa, struct partial *partial,
+                             const struct stage *stage, const struct monomial *monomial)
+{
+    double halves[2][2][STAGED];
+    const double *sides[2][2] = {{NULL}};
+    for (int side = 0; side < 2; side++) {
+        const uint8_t *slot = &monomial->slot[2 * side];
+        if (2 * side + 1 == monomial->factors) {
+            sides[side][0] = stage->slot[slot[0]];
+            for (int i = 0; i < stage->n; i++)
+                if (!is_finite(sides[side][0][i]))
+                    return false;
+            continue;
+        }
+        struct factors factors = {stage->slot[slot[0]], stage->slot[slot[1]], false};
+        if (!isa->loops->has_fma ||
+            !isa->loops->split(factors, stage->n, halves[side][0], halves[side][1]))
+            return false;
+        sides[side][0] = halves[side][0];
+        sides[side][1] = halves[side][1];
+    }
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 2 && sides[1][j]; j++)
+            add_factors(isa, partial, sides[0][i], sides[1][j], stage->n);
+    return true;
+}
+
+static void add_each_term(struct number *sum, const struct stage *stage,
+                          const struct monomial *monomial)
+{
+    struct product_term term = {{0}, monomial->factors, monomial->negative, monomial->minor};
+    for (int i = 0; i < stage->n; i++) {
+        for (int j = 0; j < term.factors; j++)
+            term.factor[j] = stage->slot[monomial->slot[j]][i];
+        if (stage_keeps(stage, i))
+            number_add_term(sum, &term);
+    }
+}
+
+static void add_monomial(const struct isa *isa, struct number *sum, struct partial *partial,
+                         const struct stage *stage, const struct monomial *monomial)
+{
+    samesum_type rounded = stage->job->recipe.rounded;
+    if (monomial->factors == 0) {
+        number_add_integer(sum, stage->kept, 0);
+    } else if (monomial->factors > 1 && rounded) {
+        double products[STAGED];
+        struct factors factors = stage_factors(stage, monomial);
+        for (int j = 1; j < monomial->factors; j++, factors.a = products) {
+            factors.b = stage->slot[monomial->slot[j]];
+            isa->loops->round_products(factors, rounded, stage->n, products);
+        }
+        add_factors(isa, partial, products, NULL, stage->n);
+    } else if (monomial->factors <= 2) {
+        struct factors factors = stage_factors(stage, monomial);
+        add_factors(isa, partial, factors.a, factors.b, stage->n);
+    } else if (!add_many_factors(isa, partial, stage, monomial)) {
+        add_each_term(sum, stage, monomial);
+        return;
+    }
+    mark_signs(sum, stage, monomial);
+    sum->terms += monomial->minor ? 0 : (uint64_t)stage->kept;
+}
+
+/* While one monomial is added, the memory of a value, or of its next part, can arrive. */
+static void choose_prefetch(struct partial *partial, const struct stage *stage,
+                            const struct monomial *monomial)
+{
+    for (int j = 0; j < MAX_OPERANDS && monomial->factors > 0; j++) {
+        int slot = monomial->slot[j == 0 ? 0 : monomial->factors - 1];
+        bool in_place = stage->slot[slot] != stage->buffer[slot];
+        uintptr_t later = (uintptr_t)(slot % VALUE_SLOTS * stage->n) * sizeof(double);
+        partial->ahead[j] = in_place ? 0 : stage->ahead[slot / VALUE_SLOTS] + later;
+    }
+}
+
+static void add_some_monomials(const struct isa *isa, const struct job *job,
+                               const struct range *range, struct state *state,
+                               const struct monomial *monomial, int count)
+{
+    struct partial partials[AT_ONCE];
+    for (int i = 0; i < count; i++) {
+        bool may_drop = job->may_drop && !state->full_width && monomial[i].sum != SUM_DIVISOR;
+        partials[i] = (struct partial){.may_drop = may_drop};
+    }
+    struct stage stage;
+    stage_open(&stage, job, isa->loops, 0);
+    for (int64_t position = range->first; position < range->end; position += stage.n) {
+        stage_along(&stage, range, position);
+        for (int i = 0; stage.kept > 0 && i < count; i++) {
+            choose_prefetch(&partials[i], &stage, &monomial[i]);
+            add_monomial(isa, &state->sum[monomial[i].sum], &partials[i], &stage, &monomial[i]);
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        struct number *sum = &state->sum[monomial[i].sum];
+        number_add_digits(sum, monomial[i].negative, &partials[i].sum);
+        if (!monomial[i].minor)
+            number_add_specials(sum, monomial[i].negative, &partials[i].sum);
+        error_bound_merge(&sum->error, partials[i].error);
+    }
+}
+
+void cpu_add_sums(const struct isa *isa, const struct job *job, const struct range *range,
+                  struct state *state)
+{
+    const struct recipe *recipe = &job->recipe;
+    for (int i = 0; i < recipe->monomials; i += AT_ONCE)
+        add_some_monomials(isa, job, range, state, &recipe->monomial[i],
+                           MIN(AT_ONCE, recipe->monomials - i));
+}
