@@ -22,6 +22,17 @@ static samesum_status multiply(const struct buffers *buffers, int root)
     return (samesum_status)status;
 }
 
+static samesum_status traced(samesum_status status, samesum_op op, const struct buffers *buffers,
+                             int root)
+{
+    if (!status && mpi_traces(root, buffers->comm)) {
+        samesum_view result =
+            samesum_vector(buffers->recv, buffers->type, SAMESUM_HOST, (int64_t)buffers->count, 1);
+        samesum_internal_trace(NULL, samesum_op_name(op), &result, NULL);
+    }
+    return status;
+}
+
 static samesum_status reduce(const void *send, void *recv, int count, MPI_Datatype type, MPI_Op op,
                              int root, MPI_Comm comm)
 {
@@ -41,11 +52,14 @@ static samesum_status reduce(const void *send, void *recv, int count, MPI_Dataty
     bool real = reals.count > 0 && !reals.paired;
 
     if (reals.count > 0 && op == MPI_SUM)
-        return buffers_sum(&buffers);
+        return traced(buffers_sum(&buffers), SAMESUM_SUM, &buffers, root);
     if (real && op == MPI_PROD)
         return multiply(&buffers, root);
-    if (real && (op == MPI_MIN || op == MPI_MAX || location))
-        return buffers_extreme(&buffers, op == MPI_MIN || op == MPI_MINLOC, location);
+    if (real && (op == MPI_MIN || op == MPI_MAX))
+        return traced(buffers_extreme(&buffers, op == MPI_MIN, NO_LOCATION),
+                      op == MPI_MIN ? SAMESUM_MIN : SAMESUM_MAX, &buffers, root);
+    if (real && location)
+        return buffers_extreme(&buffers, op == MPI_MINLOC, location);
     return mpi_status(root == EVERY_RANK ? MPI_Allreduce(send, recv, count, type, op, comm)
                                          : MPI_Reduce(send, recv, count, type, op, root, comm));
 }

@@ -4,6 +4,7 @@
 #define SAMESUM_MPI_HANDLES_H
 
 #include "samesum_mpi.h"
+#include "trace/trace.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -35,6 +36,12 @@ samesum_status mpi_check_root(int root, MPI_Comm comm);
 
 int mpi_rank(MPI_Comm comm);
 int mpi_ranks(MPI_Comm comm);
+
+/* Whether this is the one rank that writes a collective's results to the trace. */
+static inline bool mpi_traces(int root, MPI_Comm comm)
+{
+    return samesum_internal_trace_is_on() && mpi_rank(comm) == (root == EVERY_RANK ? 0 : root);
+}
 
 /* The status for what an MPI function returned. */
 samesum_status mpi_status(int code);

@@ -89,6 +89,7 @@ static samesum_status prepare(struct plan *plan, const samesum_mpi_reduction *re
 
     if (call.op == SAMESUM_PROD)
         call.options.flags |= flags;
+    output->op = call.op;
     output->slots = slots_per_result(call.op, output->result.type);
     output->cells = view_elements(&output->result);
     status = share_add_call(&plan->share, &call, output->slots);
@@ -102,6 +103,7 @@ samesum_status plan_make(struct plan *plan, samesum_context *context, int count,
     *plan = (struct plan){.context = context,
                           .ranks = mpi_ranks(comm),
                           .stores = root == EVERY_RANK || root == mpi_rank(comm),
+                          .traces = mpi_traces(root, comm),
                           .share.signature = signature_with(0, root)};
     if (count < 0)
         return FAIL(SAMESUM_ERROR_SHAPE, "the count is negative: %d", count);
@@ -113,6 +115,8 @@ samesum_status plan_make(struct plan *plan, samesum_context *context, int count,
     for (int i = 0; i < count; i++)
         survey(plan, status ? NULL : reduction_at(reductions, i));
 
+    if (!status && plan->traces)
+        status = samesum_internal_trace_ready();
     if (!status && !(plan->output = malloc((size_t)count * sizeof *plan->output)))
         status = FAIL(SAMESUM_ERROR_MEMORY, "no memory for %d reductions", count);
     for (int i = 0; i < count && !status; i++) {
@@ -230,6 +234,9 @@ samesum_status plan_store(const struct plan *plan)
         status = samesum_internal_store(plan->context, &output->result, output->results);
         if (!status && output->indices)
             status = samesum_internal_store(plan->context, &output->index, output->indices);
+        if (!status && plan->traces)
+            samesum_internal_trace(plan->context, samesum_op_name(output->op), &output->result,
+                                   output->indices ? &output->index : NULL);
     }
     return status;
 }

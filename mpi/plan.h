@@ -6,6 +6,7 @@
 #include "share.h"
 
 struct output {
+    samesum_op op;
     int slots; /* for each cell */
     int64_t cells;
     samesum_view result, index;
@@ -15,7 +16,7 @@ struct output {
 struct plan {
     samesum_context *context;
     int ranks;
-    bool stores; /* on this rank */
+    bool stores, traces; /* on this rank */
 
     /* These describe the message, even if the arguments are bad in some other way. */
     int64_t slots;

@@ -32,7 +32,7 @@ static void read_name(void)
         trace_lose_line(ENOMEM);
 }
 
-bool trace_is_on(void)
+bool samesum_internal_trace_is_on(void)
 {
     if (atomic_load_explicit(&trace_is_off, memory_order_relaxed))
         return false;
@@ -49,7 +49,7 @@ static void open_file(void)
 
 samesum_status samesum_internal_trace_ready(void)
 {
-    if (!trace_is_on())
+    if (!samesum_internal_trace_is_on())
         return SAMESUM_SUCCESS;
     (void)pthread_once(&opened, open_file);
     int error = atomic_load(&failure);

@@ -23,7 +23,7 @@ static int64_t top(void)
 
 void samesum_trace_push(const char *label)
 {
-    if (!trace_is_on())
+    if (!samesum_internal_trace_is_on())
         return;
     int length = labels.after[top()].length;
     if (++labels.depth > MAX_DEPTH)
@@ -40,7 +40,7 @@ void samesum_trace_push(const char *label)
 
 void samesum_trace_pop(void)
 {
-    if (!trace_is_on() || labels.depth == 0)
+    if (!samesum_internal_trace_is_on() || labels.depth == 0)
         return;
     labels.depth--;
     labels.text[labels.after[top()].length] = '\0';
@@ -57,7 +57,8 @@ const char *trace_label(void)
 bool trace_wants_local(void)
 {
     int is_rank = 0;
-    if (!trace_is_on() || (MPI_Initialized && !MPI_Initialized(&is_rank) && is_rank))
+    if (!samesum_internal_trace_is_on() ||
+        (MPI_Initialized && !MPI_Initialized(&is_rank) && is_rank))
         return false;
     return omp_get_level() <= labels.after[top()].omp_level;
 }

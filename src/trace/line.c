@@ -136,7 +136,8 @@ static void put_type(struct line *line, const samesum_view *view)
 void samesum_internal_trace(const samesum_context *context, const char *operation,
                             const samesum_view *result, const samesum_view *index)
 {
-    if (!trace_is_on() || result->type == SAMESUM_ACCUMULATOR || result->type == SAMESUM_PARTIAL)
+    if (!samesum_internal_trace_is_on() || result->type == SAMESUM_ACCUMULATOR ||
+        result->type == SAMESUM_PARTIAL)
         return;
     struct line line;
     line.length = 0;

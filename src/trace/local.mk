@@ -10,3 +10,9 @@ TESTS += tests/trace/trace.sh
 check_PROGRAMS += tests/trace/local
 tests_trace_local_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 tests_trace_local_LDADD = libsamesum.la $(OFFLOAD_RUNTIME_LIBS)
+
+if HAVE_MPI
+check_PROGRAMS += tests/trace/ranks
+endif
+tests_trace_ranks_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+tests_trace_ranks_LDADD = libsamesum_mpi.la libsamesum.la $(MPI_LIBS)

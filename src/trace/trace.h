@@ -9,6 +9,8 @@
 
 /* ---- For libsamesum and libsamesum_mpi; no part of the interface ---------------------------- */
 
+SAMESUM_API bool samesum_internal_trace_is_on(void);
+
 /* Opens the file, if there is to be one. Fails if that fails, or if a line has been lost. */
 SAMESUM_API samesum_status samesum_internal_trace_ready(void);
 
@@ -22,7 +24,6 @@ SAMESUM_API void samesum_internal_trace(const samesum_context *context, const ch
 /* Set once the variable is known to be unset or empty. */
 extern atomic_bool trace_is_off;
 
-bool trace_is_on(void);
 bool trace_wants_local(void);
 
 /* Whether a reduction that this thread makes without a communicator is traced. This load is all

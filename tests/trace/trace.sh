@@ -18,6 +18,12 @@ local_trace() {
     trace_of env OMP_NUM_THREADS="$1" "$programs/local" "$2" >lines && sed 's/hash .*/hash/' lines
 }
 
+on_ranks() {
+    # shellcheck disable=SC2086 # MPIEXEC may carry options
+    timeout 300 $MPIEXEC -n "$1" env LD_PRELOAD="$top_builddir/tests/mpi/.libs/yield.so" \
+        "$programs/ranks" </dev/null
+}
+
 tap_prints "unset or empty, it writes nothing" '5
 5' sh -c "'$programs/local' cpu && SAMESUM_TRACE= '$programs/local' cpu && ls"
 
@@ -68,4 +74,28 @@ cp "$tap_stdout" printed
 tap_prints "a function with no status still gives its value" 5 head -n 1 printed
 tap_matches "a line that cannot be written fails the next" 'No space left' \
     env SAMESUM_TRACE=/dev/full "$programs/local" cpu
+
+if [ -z "${MPIEXEC-}" ]; then
+    tap_skip "collectives" "this build has no MPI"
+    tap_done
+fi
+for ranks in 1 4; do
+    tap_prints "on $ranks, each collective has one line, and local steps have none" \
+        "-|sum|f64|402e000000000000
+-|max|f64|401c000000000000|at 4
+-|min|f64|bff0000000000000
+both|asum|f64|4031000000000000
+both|mean|f64|4004000000000000
+both|asum|f64|4031000000000000
+both|mean|f64|4004000000000000
+-|sum|f32[2]|3f800000 40000000
+-|max|f32[2]|3f800000 40000000" trace_of on_ranks $ranks
+done
+
+# Six of the program's calls fail: not the scan, nor the two that stand in for MPI's own.
+failures() {
+    SAMESUM_TRACE=absent/trace on_ranks 2 >printed &&
+        grep -c '^10: .*cannot write SAMESUM_TRACE' printed
+}
+tap_prints "a file that cannot be opened fails a collective on both ranks" 12 failures
 tap_done
