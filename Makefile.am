@@ -2,6 +2,7 @@
 #
 # Conditionals, also in config.h:
 #   HAVE_MPI HAVE_NETCDF HAVE_MPFR HAVE_OPENBLAS HAVE_NVCC HAVE_AVX2 HAVE_AVX512
+#   HAVE_FORTRAN HAVE_FORTRAN_MPI
 #   HAVE_OFFLOAD HAVE_OFFLOAD_HOST HAVE_OFFLOAD_NVIDIA HAVE_OFFLOAD_AMD
 # Flags, which a target adds to $(AM_CPPFLAGS), $(AM_CFLAGS) and $(AM_LDFLAGS):
 #   MPI_CPPFLAGS MPI_LIBS, and NETCDF_, MPFR_ and OPENBLAS_ CFLAGS and LIBS
@@ -76,16 +77,19 @@ include offload/local.mk
 include mpi/local.mk
 include blas/local.mk
 include sundials/local.mk
+include src/fortran/local.mk
 include src/cli/local.mk
 include examples/local.mk
 include tests/local.mk
 include tests/device.mk
 include tests/general/local.mk
 include tests/mpi/local.mk
+include tests/fortran/local.mk
 include tests/bench/local.mk
 include tests/bench/array.mk
 include tests/bench/gpu.mk
 include tests/build/local.mk
+include tests/manual/local.mk
 include tests/without-gpu/local.mk
 include kit/local.mk
 include packaging/local.mk

@@ -16,6 +16,7 @@ AC_SUBST([LIBRARY_VERSION], [0:0:0])
 
 SAMESUM_FIND_CC
 AC_PROG_CC
+SAMESUM_FIND_FC
 AC_PROG_AWK
 AC_SYS_LARGEFILE
 LT_INIT([disable-static pic-only])
@@ -33,6 +34,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 SAMESUM_CHECK_OFFLOAD
 SAMESUM_CHECK_NVCC
 SAMESUM_CHECK_MPI
+SAMESUM_CHECK_FORTRAN
 SAMESUM_CHECK_LINKING
 SAMESUM_CHECK_SUNDIALS
 SAMESUM_CHECK_PACKAGE([NETCDF], [netcdf], [netcdf.h], [nc_inq_libvers], [libnetcdf-dev],
@@ -47,6 +49,7 @@ AC_CONFIG_FILES([packaging/modulefile packaging/samesum-config.cmake
   packaging/samesum-config-version.cmake])
 AC_CONFIG_FILES([samesum-blas.pc:blas/samesum-blas.pc.in
   samesum-sundials.pc:sundials/samesum-sundials.pc.in])
+AC_CONFIG_FILES([samesum-fortran.pc:src/fortran/samesum-fortran.pc.in])
 AC_OUTPUT
 
 cat >config.summary <<END
@@ -61,6 +64,7 @@ $PACKAGE_STRING
   Offload           $summary_OFFLOAD
   MPI               $summary_MPI
   SUNDIALS adapter  $summary_SUNDIALS
+  Fortran           $summary_FORTRAN
   NetCDF input      $summary_NETCDF
   MPFR tests        $summary_MPFR
   OpenBLAS timings  $summary_OPENBLAS

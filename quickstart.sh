@@ -11,7 +11,7 @@ sums real ocean temperatures on 1, 2 and 4 ranks. With "check", runs the tests i
 END
 }
 
-packages="make gcc libc6-dev autoconf automake libtool pkg-config
+packages="make gcc gfortran libc6-dev autoconf automake libtool pkg-config
     clang-19 libomp-19-dev lld-19 clang-tools-19 llvm-19 mpich libmpich-dev
     libmpfr-dev libnetcdf-dev netcdf-bin libopenblas-dev ferret-datasets patchelf xz-utils"
 

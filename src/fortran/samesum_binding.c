@@ -1,0 +1,442 @@
+/* The C half of the Fortran module: turns array descriptors into views, and calls the library.
+   It is installed with the module's source, so it includes public headers only. */
+#ifdef HAVE_CONFIG_H
+#include "config.h"
+#endif
+#ifndef FORTRAN_BINDING_H
+#define FORTRAN_BINDING_H <ISO_Fortran_binding.h>
+#endif
+
+#include FORTRAN_BINDING_H
+#include <inttypes.h>
+#include <samesum.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef HAVE_FORTRAN_MPI
+#include <samesum_mpi.h>
+#endif
+
+samesum_status samesum_internal_fail(samesum_status status, const char *format, ...);
+#define REFUSE(...)                                                                                \
+    (samesum_internal_fail(SAMESUM_ERROR_ARGUMENT, __VA_ARGS__), SAMESUM_ERROR_ARGUMENT)
+
+typedef const CFI_cdesc_t *array; /* null for an absent argument */
+
+enum { MESSAGE_SIZE = 512 };
+
+/* ---- Descriptors ---------------------------------------------------------------------------- */
+
+/* The standard names a code for logical(c_bool) only. */
+static bool is_logical(array a)
+{
+#ifdef CFI_type_Logical
+    return (a->type & CFI_type_mask) == CFI_type_Logical;
+#else
+    return a->type == CFI_type_Bool || a->type == CFI_type_int_least16_t ||
+           a->type == CFI_type_int_least32_t || a->type == CFI_type_int_least64_t;
+#endif
+}
+
+static bool is_integer(array a)
+{
+    return a->type == CFI_type_int8_t || a->type == CFI_type_int16_t ||
+           a->type == CFI_type_int32_t || a->type == CFI_type_int64_t;
+}
+
+/* Zero for none. There is no F128: gfortran gives real(10) the same code as real(16). */
+static samesum_type type_of(array a)
+{
+    static const samesum_type integers[] = {
+        [1] = SAMESUM_I8, [2] = SAMESUM_I16, [4] = SAMESUM_I32, [8] = SAMESUM_I64};
+    if (is_logical(a) && a->elem_len == 1)
+        return SAMESUM_BOOL;
+    if ((is_logical(a) || is_integer(a)) && a->elem_len <= 8)
+        return integers[a->elem_len];
+    switch (a->type) {
+    case CFI_type_float:
+        return SAMESUM_F32;
+    case CFI_type_double:
+        return SAMESUM_F64;
+    case CFI_type_float_Complex:
+        return SAMESUM_CF32;
+    case CFI_type_double_Complex:
+        return SAMESUM_CF64;
+    case CFI_type_struct:
+        return a->elem_len == sizeof(samesum_accumulator) ? SAMESUM_ACCUMULATOR
+               : a->elem_len == sizeof(samesum_partial)   ? SAMESUM_PARTIAL
+                                                          : 0;
+    default:
+        return 0;
+    }
+}
+
+/* gfortran gives an empty array the difference of its bounds, however negative. */
+static int64_t extent_of(array a, int dimension)
+{
+    return a->dim[dimension].extent > 0 ? a->dim[dimension].extent : 0;
+}
+
+static int64_t size_of(array a)
+{
+    int64_t size = 1;
+    for (int d = 0; d < a->rank; d++)
+        size *= extent_of(a, d);
+    return size;
+}
+
+static bool is_contiguous(array a)
+{
+    CFI_index_t bytes = (CFI_index_t)a->elem_len;
+    for (int d = 0; d < a->rank; bytes *= extent_of(a, d++))
+        if (extent_of(a, d) > 1 && a->dim[d].sm != bytes)
+            return size_of(a) == 0;
+    return true;
+}
+
+/* An assumed size is a last extent of -1, which gfortran also gives the empty section j:j-2. Only
+   a gap or an empty dimension tells them apart. Otherwise an error is safer than an empty sum. */
+static bool may_have_assumed_size(array a)
+{
+    CFI_index_t bytes = (CFI_index_t)a->elem_len;
+    for (int d = 0; d < a->rank; bytes *= extent_of(a, d++))
+        if (bytes == 0 || a->dim[d].sm != bytes)
+            return false;
+    return a->rank > 0 && a->dim[a->rank - 1].extent == -1;
+}
+
+/* The axes are the dimensions reversed. So the library's row-major order is array element order,
+   and a mask or weights of lower rank match the leading dimensions. */
+static samesum_status describe(array a, const char *name, samesum_view *view)
+{
+    *view = (samesum_view){sizeof *view, a->base_addr, type_of(a), SAMESUM_HOST, a->rank, {0}, {0}};
+    if (!view->type)
+        return REFUSE("samesum has no type for the %zu-byte elements of %s", a->elem_len, name);
+    if (may_have_assumed_size(a))
+        return REFUSE("%s has an assumed size, or last bounds j:j-2 that look like one: pass a "
+                      "section, and if it is empty end it at j-1",
+                      name);
+    for (int d = 0; d < a->rank; d++) {
+        int axis = a->rank - 1 - d;
+        view->extent[axis] = extent_of(a, d);
+        view->stride[axis] = a->dim[d].sm / (CFI_index_t)a->elem_len;
+        if (view->extent[axis] > 1 && a->dim[d].sm % (CFI_index_t)a->elem_len)
+            return REFUSE("the stride of %s is no multiple of its element: pass a copy", name);
+    }
+    return SAMESUM_SUCCESS;
+}
+
+static samesum_status describe_optional(array a, const char *name, samesum_view *room,
+                                        const samesum_view **view)
+{
+    *view = a ? room : NULL;
+    return a ? describe(a, name, room) : SAMESUM_SUCCESS;
+}
+
+/* Element i of a scalar or vector of default integers, which a compiler flag may have widened. */
+static int64_t integer_at(array a, int64_t i)
+{
+    const void *element = (const char *)a->base_addr + (a->rank ? i * a->dim[0].sm : 0);
+    return a->elem_len == sizeof(int64_t) ? *(const int64_t *)element : *(const int32_t *)element;
+}
+
+/* ---- Dimensions and locations --------------------------------------------------------------- */
+
+static bool is_kept(uint32_t keep, array x, int dimension)
+{
+    return keep & SAMESUM_AXIS(x->rank - 1 - dimension);
+}
+
+static samesum_status find_kept(array x, array dim, uint32_t *keep)
+{
+    *keep = dim ? SAMESUM_AXIS(x->rank) - 1 : 0;
+    if (dim && dim->rank > 1)
+        return REFUSE("dim must be a scalar or a vector");
+    for (int64_t i = 0; dim && i < size_of(dim); i++) {
+        int64_t d = integer_at(dim, i);
+        if (d < 1 || d > x->rank)
+            return REFUSE("dim is %" PRId64 ", but x has rank %d", d, x->rank);
+        if (!is_kept(*keep, x, (int)d - 1))
+            return REFUSE("dim names dimension %" PRId64 " twice", d);
+        *keep &= ~SAMESUM_AXIS(x->rank - d);
+    }
+    return SAMESUM_SUCCESS;
+}
+
+/* The number of results along `dim`. If that is bad it is 0, and the reduction says why. */
+int64_t samesum_fortran_results(array x, array dim)
+{
+    uint32_t keep;
+    int64_t results = find_kept(x, dim, &keep) ? 0 : 1;
+    for (int d = 0; d < x->rank; d++)
+        results *= is_kept(keep, x, d) ? extent_of(x, d) : 1;
+    return results;
+}
+
+/* A vector that holds the results in array element order is given their shape. */
+static void reshape(samesum_view *result, array x, uint32_t keep)
+{
+    int64_t step = result->stride[0];
+    result->rank = 0;
+    for (int d = x->rank; d-- > 0;)
+        if (is_kept(keep, x, d))
+            result->extent[result->rank++] = extent_of(x, d);
+    for (int64_t axis = result->rank; axis-- > 0; step *= result->extent[axis])
+        result->stride[axis] = step;
+}
+
+/* The library gives one index for each result, which counts through the reduced dimensions of the
+   global array. It is stored at the front of `location`, and then spread into subscripts. */
+struct locator {
+    int64_t *location, results;
+    int rank;
+    int64_t extent[SAMESUM_MAX_RANK], stride[SAMESUM_MAX_RANK];
+    samesum_view index;
+};
+
+static samesum_status place(struct locator *locator, array x, array origin, array global_shape,
+                            samesum_options *options)
+{
+    if (!origin != !global_shape)
+        return REFUSE("origin and global_shape must be given together");
+    if (origin && (origin->rank > 1 || size_of(origin) != x->rank || global_shape->rank > 1 ||
+                   size_of(global_shape) != x->rank))
+        return REFUSE("origin and global_shape must be vectors of %d, the rank of x", x->rank);
+    int64_t step = 1;
+    for (int d = 0; d < x->rank; d++) {
+        if (is_kept(options->keep, x, d))
+            continue;
+        int64_t first = origin ? integer_at(origin, d) : 1, last = first + extent_of(x, d) - 1;
+        int64_t extent = origin ? integer_at(global_shape, d) : last;
+        if (extent < 0 || (size_of(x) > 0 && (first < 1 || last > extent)))
+            return REFUSE("dimension %d of x lies at %" PRId64 ":%" PRId64
+                          ", outside the global 1:%" PRId64,
+                          d + 1, first, last, extent);
+        if (extent > 0 && step > INT64_MAX / extent)
+            return REFUSE("the global array has more than 2^63 - 1 elements");
+        locator->extent[locator->rank++] = extent;
+        locator->stride[x->rank - 1 - d] = step;
+        options->first_index += size_of(x) > 0 ? (first - 1) * step : 0;
+        step *= extent;
+    }
+    options->index_stride = origin ? locator->stride : NULL;
+    return SAMESUM_SUCCESS;
+}
+
+static samesum_status receive_index(struct locator *locator, array location, array result,
+                                    const samesum_view *result_view)
+{
+    locator->results = size_of(result);
+    if (size_of(location) != locator->rank * locator->results || locator->rank == 0)
+        return REFUSE("location has %" PRId64 " elements, for %" PRId64 " results of %d subscripts",
+                      size_of(location), locator->results, locator->rank);
+    if (!is_contiguous(location))
+        return REFUSE("location must be contiguous");
+
+    locator->location = location->base_addr;
+    locator->index = *result_view;
+    locator->index.data = location->base_addr;
+    locator->index.type = SAMESUM_I64;
+    for (int64_t axis = result_view->rank, step = 1; axis-- > 0; step *= result_view->extent[axis])
+        locator->index.stride[axis] = step;
+    return SAMESUM_SUCCESS;
+}
+
+/* Backwards, so that no index is overwritten before it is read. */
+static void spread_subscripts(const struct locator *locator)
+{
+    for (int64_t i = locator->results; i-- > 0;) {
+        int64_t index = locator->location[i], *subscript = &locator->location[i * locator->rank];
+        for (int d = 0; d < locator->rank; d++) {
+            bool inner = index >= 0 && d < locator->rank - 1;
+            subscript[d] = 1 + (inner ? index % locator->extent[d] : index);
+            index = inner ? index / locator->extent[d] : index;
+        }
+    }
+}
+
+/* ---- One reduction, here or across ranks ---------------------------------------------------- */
+
+struct call {
+    samesum_op op;
+    samesum_view x, result;
+    const samesum_view *y;
+    samesum_options options;
+};
+
+/* Accumulators are finished as the starts of empty sums. */
+static samesum_status reduce_here(struct call *call)
+{
+    samesum_view x = call->x;
+    if (x.type == SAMESUM_ACCUMULATOR && x.rank < SAMESUM_MAX_RANK) {
+        call->options.start = &call->x;
+        call->options.keep = SAMESUM_AXIS(x.rank) - 1;
+        x.type = SAMESUM_F64;
+        x.extent[x.rank++] = 0;
+    }
+    return samesum_reduce(NULL, call->op, &x, call->y, &call->result, &call->options);
+}
+
+/* type(samesum_partial) */
+struct field {
+    samesum_partial partial;
+    int op;
+};
+
+#ifdef HAVE_FORTRAN_MPI
+
+/* A type from mpi_f08 holds nothing but the integer that the older bindings use. */
+static samesum_status handle_of(array a, const char *name, MPI_Fint *handle)
+{
+    int started, ended;
+    if (a->rank != 0 || a->elem_len != sizeof *handle ||
+        !(is_integer(a) || a->type == CFI_type_struct))
+        return REFUSE("%s must be a handle from mpi_f08, or an integer one", name);
+    if (MPI_Initialized(&started) || MPI_Finalized(&ended) || !started || ended)
+        return (samesum_status)samesum_internal_fail(SAMESUM_ERROR_MPI,
+                                                     "%s is given, but MPI is not running", name);
+    memcpy(handle, a->base_addr, sizeof *handle);
+    return SAMESUM_SUCCESS;
+}
+
+/* A rank whose arguments were refused still takes part, without an x, so that all ranks fail. */
+static int reduce_across(struct call *call, samesum_status refused, array comm)
+{
+    MPI_Fint handle = 0;
+    char cause[MESSAGE_SIZE];
+    samesum_status unusable = handle_of(comm, "comm", &handle);
+    if (unusable)
+        return (int)unusable;
+    if (refused)
+        (void)snprintf(cause, sizeof cause, "%s", samesum_last_error());
+    int status = samesum_mpi_reduce_global(NULL, call->op, refused ? NULL : &call->x, call->y,
+                                           &call->result, &call->options, MPI_Comm_f2c(handle));
+    return refused ? (int)samesum_internal_fail((samesum_status)status, "%s", cause) : status;
+}
+
+static int finish_across(int count, const struct field *fields, double *values, array comm)
+{
+    MPI_Fint handle = 0;
+    int status = (int)handle_of(comm, "comm", &handle);
+    if (status || count == 0)
+        return status;
+    struct call *calls = calloc((size_t)count, sizeof *calls);
+    samesum_mpi_reduction *list = calloc((size_t)count, sizeof *list);
+    for (int i = 0; calls && list && i < count; i++) {
+        struct call *call = &calls[i];
+        call->x = samesum_scalar((void *)&fields[i].partial, SAMESUM_PARTIAL, SAMESUM_HOST);
+        call->result = samesum_scalar(&values[i], SAMESUM_F64, SAMESUM_HOST);
+        list[i] = (samesum_mpi_reduction){.size = sizeof list[i],
+                                          .op = (samesum_op)fields[i].op,
+                                          .x = &call->x,
+                                          .result = &call->result};
+    }
+    status = calls && list
+                 ? samesum_mpi_reduce_many(NULL, count, list, MPI_Comm_f2c(handle))
+                 : (int)samesum_internal_fail(SAMESUM_ERROR_MEMORY, "no room for %d fields", count);
+    free(calls);
+    free(list);
+    return status;
+}
+
+/* Each of MPI's Fortran bindings has its own MPI_IN_PLACE, and neither is C's. */
+int samesum_fortran_allreduce(array send, array recv, int count, array datatype, array op,
+                              array comm, const void *in_place, const void *in_place_f08)
+{
+    MPI_Fint handle[3] = {0};
+    samesum_status status = handle_of(datatype, "datatype", &handle[0]);
+    if (!status)
+        status = handle_of(op, "op", &handle[1]);
+    if (!status)
+        status = handle_of(comm, "comm", &handle[2]);
+    if (!status && !(is_contiguous(send) && is_contiguous(recv)))
+        status = REFUSE("sendbuf and recvbuf must be contiguous");
+    if (status)
+        return (int)status;
+    bool is_in_place = send->base_addr == in_place || send->base_addr == in_place_f08;
+    return samesum_mpi_allreduce(is_in_place ? MPI_IN_PLACE : send->base_addr, recv->base_addr,
+                                 count, MPI_Type_f2c(handle[0]), MPI_Op_f2c(handle[1]),
+                                 MPI_Comm_f2c(handle[2]));
+}
+
+#else
+
+static int reduce_across(struct call *call, samesum_status refused, array comm)
+{
+    (void)call, (void)refused, (void)comm;
+    return (int)samesum_internal_fail(SAMESUM_ERROR_MPI,
+                                      "comm is given, but the module was built without MPI");
+}
+
+static int finish_across(int count, const struct field *fields, double *values, array comm)
+{
+    (void)count, (void)fields, (void)values;
+    return reduce_across(NULL, SAMESUM_SUCCESS, comm);
+}
+
+#endif
+
+int samesum_fortran_reduce(int op, array x, array result, array y, array dim, array mask,
+                           array weights, array comm, bool skip_nans, int ddof, array location,
+                           array origin, array global_shape)
+{
+    samesum_view y_view, mask_view, weights_view;
+    struct locator locator = {0};
+    struct call call = {
+        .op = op == SAMESUM_COUNT && is_logical(x) ? SAMESUM_NONZERO : (samesum_op)op,
+        .options = {.size = sizeof call.options,
+                    .nans = skip_nans ? SAMESUM_NANS_SKIP : SAMESUM_NANS_PROPAGATE,
+                    .ddof = ddof},
+    };
+    samesum_options *options = &call.options;
+
+    samesum_status status = describe(result, "the result", &call.result);
+    if (!status)
+        status = describe(x, "x", &call.x);
+    if (!status && call.x.type == SAMESUM_ACCUMULATOR && (y || dim || mask || weights))
+        status = REFUSE("accumulators take no y, dim, mask or weights");
+    if (!status)
+        status = describe_optional(y, "y", &y_view, &call.y);
+    if (!status)
+        status = describe_optional(mask, "the mask", &mask_view, &options->mask);
+    if (!status)
+        status = describe_optional(weights, "the weights", &weights_view, &options->weights);
+    if (!status)
+        status = find_kept(x, dim, &options->keep);
+    if (!status && dim && result->rank == 1 && size_of(result) == samesum_fortran_results(x, dim))
+        reshape(&call.result, x, options->keep);
+    if (!status && location)
+        status = place(&locator, x, origin, global_shape, options);
+    if (!status && location && comm && !origin && locator.rank > 1)
+        status = REFUSE("a location across ranks needs origin and global_shape");
+    if (!status && location)
+        status = receive_index(&locator, location, result, &call.result);
+    if (!status && location)
+        options->index = &locator.index;
+
+    int outcome = comm     ? reduce_across(&call, status, comm)
+                  : status ? (int)status
+                           : (int)reduce_here(&call);
+    if (!outcome && location)
+        spread_subscripts(&locator);
+    return outcome;
+}
+
+int samesum_fortran_finish(int count, const struct field *fields, double *values, array comm)
+{
+    if (comm)
+        return finish_across(count, fields, values, comm);
+    samesum_status status = SAMESUM_SUCCESS;
+    for (int i = 0; !status && i < count; i++)
+        status = samesum_partial_finish(&fields[i].partial, SAMESUM_F64, &values[i], NULL);
+    return (int)status;
+}
+
+/* Padded with blanks. */
+void samesum_fortran_last_error(char room[MESSAGE_SIZE])
+{
+    const char *message = samesum_last_error();
+    for (int i = 0; i < MESSAGE_SIZE; i++)
+        room[i] = (char)(*message ? *message++ : ' ');
+}

@@ -1,0 +1,75 @@
+#!/bin/sh
+# The Fortran module: its constants, its test programs, and the heat budget with its restart.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:?}/tests/tap.sh"
+
+[ "${HAVE_FORTRAN-}" = yes ] || tap_skip_all "this build has no Fortran"
+programs=${top_builddir:?}/tests/fortran
+example=$top_builddir/examples/heat_budget
+cd "$tap_scratch" || exit
+export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0"
+
+# on_ranks N COMMAND...
+on_ranks() {
+    ranks=$1
+    shift
+    # shellcheck disable=SC2086 # MPIEXEC may carry options
+    timeout 300 $MPIEXEC -n "$ranks" env LD_PRELOAD="$top_builddir/tests/mpi/.libs/yield.so" "$@" \
+        </dev/null
+}
+
+# relay NAME COMMAND...: the command's results become ours.
+relay() {
+    name=$1
+    shift
+    tap_run "$@"
+    while IFS= read -r line; do
+        case $line in
+        "ok "*) tap_result 0 "$name: ${line#* - }" ;;
+        "not ok "*) tap_result 1 "$name: ${line#* - }" ;;
+        esac
+    done <"$tap_stdout"
+    [ "$tap_status" -eq 0 ] && grep -q '^1\.\.' "$tap_stdout"
+    tap_verdict $? "$name: the program runs to its end, with no trap" success
+}
+
+c_constants() {
+    sed -n -e '/^typedef enum samesum_op/,/}/s/^ *SAMESUM_\([A-Z0-9]*\) = \([0-9]*\).*/op_\1 \2/p' \
+        -e 's/^ *X(SAMESUM_\([A-Z_]*\), \([0-9]*\),.*/\1 \2/p' \
+        -e 's/^#define SAMESUM_\([A-Z]*_WORDS\|PACKED_SIZE\) /\1 /p' \
+        "$top_srcdir/src/include/samesum.h" | tr '[:upper:]' '[:lower:]' | sort
+}
+
+fortran_constants() {
+    grep -o 'samesum_[a-z0-9_]* = [0-9]\+' "$top_srcdir/src/fortran/samesum.F90" |
+        sed 's/^samesum_//; s/ =//' | sort
+}
+
+tap_prints "the module's constants are the header's" "$(c_constants)" fortran_constants
+relay serial "$programs/serial"
+tap_fails "without stat, a failure ends the program and says why" \
+    'samesum: dim is 4, but x has rank 3' "$programs/serial" fail
+
+if [ "$HAVE_FORTRAN_MPI" != yes ]; then
+    tap_skip "the module across ranks" "the module was built without MPI"
+    tap_done
+fi
+relay "4 ranks" on_ranks 4 "$programs/ranks"
+
+tap_matches "the heat budget runs on one rank" '^step 30: ' \
+    on_ranks 1 env SAMESUM_TRACE=one.trace "$example" 30
+cp "$tap_stdout" one
+# 30 steps round 6000 temperatures by about 1e-15 C, or 1e3 J, each: a random walk of 4e5 J.
+# shellcheck disable=SC2016 # for awk
+tap_succeeds "it closes to within the model's own rounding" \
+    awk '{ r = $7 < 0 ? -$7 : $7; if (r == 0 || r > 2e6) exit 1 }' one
+tap_prints "it has the same bits on 4 ranks, up to a checkpoint" "$(head -n 1 one)" \
+    on_ranks 4 env SAMESUM_TRACE=other.trace "$example" 13 checkpoint
+tap_prints "and after a restart on 3" "$(tail -n 2 one)" \
+    on_ranks 3 env SAMESUM_TRACE=other.trace "$example" 30 - checkpoint
+tap_prints "the trace has three labelled lines for each report" \
+    "$(printf 'budget\tsum\tf64[2]\nprofile\tmean\tf64[5]\nwarmest\tmax\tf64\n%.0s' 1 2 3)" \
+    cut -f 1-3 one.trace
+tap_prints "the restarted run has the same, and the checkpoint's unlabelled one" \
+    "$(cat one.trace)" grep -v '^-' other.trace
+tap_done

@@ -1,0 +1,52 @@
+#!/bin/sh
+# Fortran programs build against the installed module, and against its installed source.
+# shellcheck source=tests/build/installed.sh
+. "${top_srcdir:?}/tests/build/installed.sh"
+
+[ "$HAVE_FORTRAN" = yes ] || tap_skip_all "this build has no Fortran"
+fc=$(pkg-config --variable=fc samesum-fortran)
+mpifc=$(pkg-config --variable=mpifc samesum-fortran)
+source=$(pkg-config --variable=fmoddir samesum-fortran)
+tests=$top_srcdir/tests/fortran
+traps=-ffpe-trap=invalid,zero,overflow,underflow
+
+for kind in $kinds; do
+    # shellcheck disable=SC2086 # the compiler may have options
+    tap_succeeds "$kind: $fc builds the module's tests" \
+        build serial samesum-fortran $fc $traps "$tests/tap.f90" "$tests/serial.f90"
+    tap_matches "$kind: they pass" '^1\.\.' ./serial
+    if [ -z "$mpifc" ]; then
+        tap_skip "$kind: the example builds and runs" "the module was built without MPI"
+        continue
+    fi
+    tap_succeeds "$kind: $mpifc builds the example" \
+        build heat samesum-fortran "$mpifc" -O2 -w $traps "$top_srcdir/examples/heat_budget.f90"
+    tap_matches "$kind: it runs on one rank" '^step 10: ' on_ranks 1 ./heat 10
+    tap_prints "$kind: and gives the same bits on two" "$(cat "$tap_stdout")" on_ranks 2 ./heat 10
+done
+
+# As for a compiler that cannot read the installed .mod files. The source is copied away from them.
+from_source() {
+    mkdir own && cd own && cp "$source"/*.F90 "$source"/*.inc "$source"/*.c . || return
+    # shellcheck disable=SC2046 # a list of words
+    $fc $(pkg-config --cflags samesum) samesum_binding.c samesum.F90 "$tests/tap.f90" \
+        "$tests/serial.f90" $(flags samesum) && ./a.out
+}
+tap_matches "the installed source builds without MPI, and passes the same tests" '^1\.\.' from_source
+
+with_cmake() {
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.17)
+project(model Fortran)
+find_package(samesum REQUIRED COMPONENTS fortran)
+add_executable(model "$tests/tap.f90" "$tests/serial.f90")
+target_link_libraries(model PRIVATE samesum::fortran)
+END
+    unset MAKEFLAGS MAKELEVEL FFLAGS LDFLAGS
+    FC=$fc cmake -B project -DCMAKE_PREFIX_PATH="$libdir/cmake" && cmake --build project &&
+        project/model
+}
+if have cmake "CMake builds them with samesum::fortran"; then
+    tap_matches "CMake builds them with samesum::fortran" '^1\.\.' with_cmake
+fi
+tap_done

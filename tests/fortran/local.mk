@@ -1,0 +1,28 @@
+# Tests of the Fortran module, and its example. Every floating-point trap is on in the tests.
+
+EXTRA_DIST += tests/fortran/check.sh
+INSTALLED_TESTS += tests/fortran/installed.sh
+TESTS += tests/fortran/check.sh
+AM_TESTS_ENVIRONMENT += \
+    export HAVE_FORTRAN=$(HAVE_FORTRAN) HAVE_FORTRAN_MPI=$(HAVE_FORTRAN_MPI);
+
+if HAVE_FORTRAN
+check_PROGRAMS += tests/fortran/serial
+endif
+if HAVE_FORTRAN_MPI
+check_PROGRAMS += tests/fortran/ranks
+noinst_PROGRAMS += examples/heat_budget
+endif
+
+fortran_test_objects = tests/fortran/serial.$(OBJEXT) tests/fortran/ranks.$(OBJEXT)
+tests/fortran/tap.$(OBJEXT) examples/heat_budget.$(OBJEXT): $(FORTRAN_MODULE)
+$(fortran_test_objects): tests/fortran/tap.$(OBJEXT)
+# Optimising these takes longer than running them.
+$(fortran_test_objects): private override FCFLAGS += -O0 $(TRAP_FCFLAGS)
+
+tests_fortran_serial_SOURCES = tests/fortran/serial.f90 tests/fortran/tap.f90
+tests_fortran_serial_LDADD = libsamesum_fortran.la libsamesum.la
+tests_fortran_ranks_SOURCES = tests/fortran/ranks.f90 tests/fortran/tap.f90
+tests_fortran_ranks_LDADD = libsamesum_fortran.la libsamesum.la $(MPI_FCLIBS)
+examples_heat_budget_SOURCES = examples/heat_budget.f90
+examples_heat_budget_LDADD = libsamesum_fortran.la libsamesum.la $(MPI_FCLIBS)

@@ -1,0 +1,132 @@
+! The module on three or more ranks. Every rank checks; rank 0 also reports what passes.
+program ranks
+  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
+  use mpi_f08
+  use samesum
+  use tap
+  implicit none
+
+  real(real64), parameter :: two = 2
+  type(MPI_Comm) :: comm
+  real(real64) :: t(7, 5, 4), share(3)
+  logical :: wet(7, 5, 4)
+  integer :: me, is, ie, i
+
+  call MPI_Init()
+  comm = MPI_COMM_WORLD
+  call MPI_Comm_rank(comm, me)
+  silent = me > 0
+
+  ! Three ranks hold slabs of the first dimension, in reverse order. Any others hold nothing.
+  t = reshape([(mod(i*i*37, 23) - 10, i = 1, size(t))], shape(t))
+  wet = reshape([(mod(i*i, 11) > 2, i = 1, size(wet))], shape(wet))
+  is = merge(5 - 2*me, 1, me < 3)
+  ie = merge(7 - 2*me - min(me, 1), 0, me < 3)
+
+  call fields()
+  call together()
+  call in_place()
+  call older_bindings()
+  call refusals()
+  call MPI_Finalize()
+  call done()
+
+contains
+
+  ! This rank's one of three values, or none.
+  function mine(values)
+    real(real64), intent(in) :: values(3)
+    real(real64), allocatable :: mine(:)
+    mine = values(me + 1:min(me + 1, 3))
+  end function
+
+  subroutine fields()
+    type(MPI_Comm) :: half
+    real(real64) :: greatest(5, 4)
+    integer(int64) :: along(5, 4)
+
+    share = [two**0, two**(-53), two**(-200)]
+    call check(samesum_sum(mine(share), comm=comm) .is. nearest(two**0, two), &
+               'a far bit on another rank breaks a tie')
+    call check(samesum_maxval(mine(-[3, 1, 2]*two), comm=comm) .is. -two, 'an empty rank')
+    call check(all(samesum_minloc(mine([3, 1, 1]*two), comm=comm) == 2), &
+               'a location in a vector counts through the ranks')
+    associate (x => t(is:ie, :, :), mask => wet(is:ie, :, :))
+      call check(samesum_sum(x, mask=mask, comm=comm) .is. sum(t, wet), 'a masked section')
+      call check(samesum_sum(x, comm=comm%MPI_VAL) .is. sum(t), 'an integer communicator')
+      call check(samesum_count(mask, comm=comm) == count(wet), 'count')
+      call check(all(samesum_sum(x, [1, 2], comm=comm) .is. sum(sum(t, 1), 1)), 'a profile')
+      call check(all(samesum_maxloc(x, mask=mask, comm=comm, origin=[is, 1, 1], &
+                                    global_shape=shape(t)) == maxloc(t, wet)), &
+                 'ties go to the first in the global array')
+      call samesum_reduce(samesum_op_max, x, greatest, dim=1, comm=comm, location=along, &
+                          origin=[is, 1, 1], global_shape=shape(t))
+      call check(all(along == maxloc(t, 1)), 'locations along the divided dimension')
+    end associate
+    call MPI_Comm_split(comm, merge(0, 1, me < 2), 0, half)
+    call check(samesum_sum(merge(me + 1, 0, me < 3), comm=half) == 3, 'a split communicator')
+    call MPI_Comm_free(half)
+  end subroutine
+
+  subroutine together()
+    type(samesum_accumulator) :: sums(2)
+    real(real64) :: values(3)
+
+    share = [two**100, two/2, -two**100]
+    sums = [samesum_accumulator(mine(share)), samesum_accumulator(t(is:ie, :, :))]
+    call check(all(samesum_round(sums, comm=comm) .is. [two/2, sum(t)]), 'many accumulators')
+    call check(samesum_round(sums(1), comm=comm) .is. two/2, 'one accumulator')
+    call samesum_merge(sums, comm)
+    call check(all(samesum_pack(sums) == &
+                   samesum_pack([samesum_accumulator(share), samesum_accumulator(t)])), &
+               'merged accumulators pack as those of the whole')
+    values = samesum_finish([samesum_partial(samesum_op_sum, mine(share)), &
+                             samesum_partial(samesum_op_min, t(is:ie, :, :)), &
+                             samesum_partial(samesum_op_mean, t(is:ie, :, :))], comm=comm)
+    call check(all(values .is. [two/2, minval(t), sum(t)/size(t)]), 'different operations')
+  end subroutine
+
+  subroutine in_place()
+    real(real64) :: x
+    real(real32) :: send(2), recv(2)
+
+    x = minval([mine([10, -300, -150]*two/2), 99*two])
+    call samesum_mpi_allreduce(MPI_IN_PLACE, x, 1, MPI_DOUBLE_PRECISION, MPI_MIN, comm)
+    call check(x .is. -150*two, 'MPI_IN_PLACE from mpi_f08')
+    send = [1, -1]*real(sum(mine([two**100, two/2, -two**100])), real32)
+    call samesum_mpi_allreduce(send, recv, 2, MPI_REAL, MPI_SUM, comm)
+    call check(all(recv .is. [1.0, -1.0]), 'an allreduce is exact')
+  end subroutine
+
+  subroutine older_bindings()
+    use mpi, only: MPI_IN_PLACE, MPI_DOUBLE_PRECISION, MPI_MIN, MPI_COMM_WORLD
+    real(real64) :: x
+    integer :: ierror
+
+    x = minval([mine([10, -300, -150]*two/2), 99*two])
+    call samesum_mpi_allreduce(MPI_IN_PLACE, x, 1, MPI_DOUBLE_PRECISION, MPI_MIN, MPI_COMM_WORLD, &
+                               ierror)
+    call check(ierror == 0 .and. (x .is. -150*two), 'MPI_IN_PLACE from the mpi module')
+  end subroutine
+
+  subroutine refusals()
+    integer, parameter :: bad = samesum_error_argument
+    integer(int64) :: location(3)
+    real(real64) :: value
+    integer :: stat
+
+    value = samesum_sum(t, mask=wet(merge(2, 1, me == 1):, :, :), comm=comm, stat=stat)
+    call check_refusal(stat, samesum_error_shape, 'rank 1')
+    location = samesum_maxloc(t, comm=comm, origin=[merge(2, 1, me == 2), 1, 1], &
+                              global_shape=shape(t), stat=stat)
+    call check_refusal(stat, bad, trim(merge('2:8   ', 'rank 2', me == 2)))
+    location = samesum_maxloc(t, comm=comm, stat=stat)
+    call check_refusal(stat, bad, 'needs origin and global_shape')
+    value = samesum_sum(t, comm=1.0, stat=stat)
+    call check_refusal(stat, bad, 'comm must be a handle')
+    value = samesum_sum(t, comm=MPI_COMM_NULL, stat=stat)
+    call check_refusal(stat, bad, 'communicator')
+    call samesum_mpi_allreduce(MPI_IN_PLACE, share(::2), 2, MPI_REAL8, MPI_SUM, comm, stat)
+    call check_refusal(stat, bad, 'must be contiguous')
+  end subroutine
+end program

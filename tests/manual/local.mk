@@ -1,0 +1,4 @@
+# The programs that the manual shows.
+
+EXTRA_DIST += tests/manual/extract.awk
+INSTALLED_TESTS += tests/manual/programs.sh
