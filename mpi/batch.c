@@ -171,7 +171,7 @@ static samesum_status visit_cut(const struct call *call, const samesum_view *cel
     enum fit groups = options->grouping == SAMESUM_BY_OFFSETS   ? LIKE_OFFSETS
                       : options->grouping == SAMESUM_BY_LENGTHS ? LIKE_CELLS
                                                                 : BROADCAST;
-    const samesum_view *no_result = NULL;
+    const samesum_view *unused = NULL; /* a reduction's outputs */
     const struct {
         const samesum_view **view;
         const char *name;
@@ -182,8 +182,8 @@ static samesum_status visit_cut(const struct call *call, const samesum_view *cel
                  {&options->weights, "the weights", BROADCAST},
                  {&options->groups, "the groups", groups},
                  {&options->start, "the start", LIKE_CELLS},
-                 {call->is_scan ? &part.result : &no_result, "the result", LIKE_X},
-                 {&options->index, "the index", LIKE_X},
+                 {call->is_scan ? &part.result : &unused, "the result", LIKE_X},
+                 {call->is_scan ? &options->index : &unused, "the index", LIKE_X},
                  {&cells, "the result", LIKE_CELLS}};
     enum { VIEWS = sizeof views / sizeof *views };
 

@@ -1,4 +1,4 @@
-# The conformance suite, and the tests of the accumulator, of arguments and of MPI.
+# The conformance suite, and the tests of the accumulator and of arguments.
 
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = tests/support/crc32.h \
@@ -21,7 +21,7 @@ KIT_TESTS += tests/arguments
 tests_arguments_CFLAGS = $(TEST_CFLAGS)
 tests_arguments_LDADD = $(TEST_LIBS)
 
-EXTRA_DIST += tests/fixtures/packed-1.txt tests/mpi/ranks.sh
+EXTRA_DIST += tests/fixtures/packed-1.txt
 
 if HAVE_MPFR
 tests_support_libsupport_la_SOURCES += tests/support/backends.c tests/support/backends.h \
@@ -41,32 +41,4 @@ tests_fenv_CFLAGS = $(TEST_CFLAGS)
 tests_fenv_LDADD = $(GENERAL_TEST_LIBS)
 tests_threads_CFLAGS = $(TEST_CFLAGS)
 tests_threads_LDADD = $(TEST_LIBS)
-
-TESTS += tests/mpi/ranks.sh
-if HAVE_MPI
-check_PROGRAMS += tests/mpi/allreduce tests/mpi/handles tests/mpi/reduce
 endif
-endif
-
-MPI_TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/mpi $(MPI_CPPFLAGS)
-MPI_TEST_LIBS = libsamesum_mpi.la $(TEST_LIBS) $(MPI_LIBS)
-mpi_test_sources = tests/mpi/world.c tests/mpi/world.h
-
-tests_mpi_allreduce_SOURCES = tests/mpi/allreduce.c $(mpi_test_sources)
-tests_mpi_allreduce_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-tests_mpi_allreduce_CFLAGS = $(TEST_CFLAGS)
-tests_mpi_allreduce_LDADD = $(MPI_TEST_LIBS)
-tests_mpi_handles_SOURCES = tests/mpi/handles.c $(mpi_test_sources)
-tests_mpi_handles_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-tests_mpi_handles_CFLAGS = $(TEST_CFLAGS)
-tests_mpi_handles_LDADD = $(MPI_TEST_LIBS)
-tests_mpi_reduce_SOURCES = tests/mpi/reduce.c $(mpi_test_sources)
-tests_mpi_reduce_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-tests_mpi_reduce_CFLAGS = $(TEST_CFLAGS)
-tests_mpi_reduce_LDADD = $(MPI_TEST_LIBS)
-
-# Libtool makes a shared object only if it is given a place to install one.
-if HAVE_MPI
-check_LTLIBRARIES += tests/mpi/yield.la
-endif
-tests_mpi_yield_la_LDFLAGS = -module -shared -avoid-version -rpath $(abs_builddir)

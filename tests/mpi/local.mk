@@ -1,11 +1,49 @@
 # The tests of the MPI layer, and its benchmark. CI also runs a slow one, by
 # `make check TESTS=tests/mpi/simulated.sh`.
 
-EXTRA_DIST += tests/mpi/pmpi.sh tests/mpi/simulated.c tests/mpi/simulated.sh \
-    tests/mpi/unmodified.c tests/mpi/unmodified.F90
+EXTRA_DIST += tests/mpi/pmpi.sh tests/mpi/ranks.sh tests/mpi/simulated.c \
+    tests/mpi/simulated.sh tests/mpi/unmodified.c tests/mpi/unmodified.F90
 AM_TESTS_ENVIRONMENT += export MPICC='$(MPICC)';
 
 TESTS += tests/mpi/pmpi.sh
+if HAVE_MPFR
+TESTS += tests/mpi/ranks.sh
+if HAVE_MPI
+check_PROGRAMS += $(mpi_tests)
+endif
+endif
+
+mpi_tests = tests/mpi/allreduce tests/mpi/general tests/mpi/handles tests/mpi/many tests/mpi/reduce
+MPI_TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/mpi $(MPI_CPPFLAGS)
+MPI_TEST_LIBS = libsamesum_mpi.la $(TEST_LIBS) $(MPI_LIBS)
+mpi_test_sources = tests/mpi/world.c tests/mpi/world.h
+
+tests_mpi_allreduce_SOURCES = tests/mpi/allreduce.c $(mpi_test_sources)
+tests_mpi_allreduce_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+tests_mpi_allreduce_CFLAGS = $(TEST_CFLAGS)
+tests_mpi_allreduce_LDADD = $(MPI_TEST_LIBS)
+tests_mpi_handles_SOURCES = tests/mpi/handles.c $(mpi_test_sources)
+tests_mpi_handles_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+tests_mpi_handles_CFLAGS = $(TEST_CFLAGS)
+tests_mpi_handles_LDADD = $(MPI_TEST_LIBS)
+tests_mpi_general_SOURCES = tests/mpi/general.c $(mpi_test_sources)
+tests_mpi_general_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+tests_mpi_general_CFLAGS = $(GENERAL_TEST_CFLAGS)
+tests_mpi_general_LDADD = tests/general/libgeneral.la $(MPI_TEST_LIBS)
+tests_mpi_many_SOURCES = tests/mpi/many.c $(mpi_test_sources)
+tests_mpi_many_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+tests_mpi_many_CFLAGS = $(TEST_CFLAGS)
+tests_mpi_many_LDADD = $(MPI_TEST_LIBS)
+tests_mpi_reduce_SOURCES = tests/mpi/reduce.c $(mpi_test_sources)
+tests_mpi_reduce_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+tests_mpi_reduce_CFLAGS = $(TEST_CFLAGS)
+tests_mpi_reduce_LDADD = $(MPI_TEST_LIBS)
+
+# Libtool makes a shared object only if it is given a place to install one.
+if HAVE_MPI
+check_LTLIBRARIES += tests/mpi/yield.la
+endif
+tests_mpi_yield_la_LDFLAGS = -module -shared -avoid-version -rpath $(abs_builddir)
 
 BENCHMARKS += bench-mpi
 .PHONY: bench-mpi

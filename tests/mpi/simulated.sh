@@ -9,6 +9,7 @@ libraries=${top_builddir:?}/.libs
 [ -f "$libraries/libsamesum.so" ] || tap_skip_all "no shared libraries were built"
 cd "$tap_scratch" || exit 99
 ranks=1024
+export TMPDIR="$PWD" OMP_NUM_THREADS=1
 
 # Each simulated rank gets its own copy of the program's globals, so the MPI layer is compiled in.
 set --
@@ -19,10 +20,11 @@ tap_succeeds "the MPI layer builds for SimGrid" smpicc -O1 -ffp-contract=off -DS
     -I"$top_srcdir/src/include" -I"$top_srcdir/src" -I"$top_srcdir/mpi" -I"$top_srcdir" -o simulated \
     "$top_srcdir/tests/mpi/simulated.c" "$@" -L"$libraries" -Wl,-rpath,"$libraries" -lsamesum
 
-# One rank on each node, with a link of its own to a switch that never limits.
+# One rank on each node, with a link of its own to a switch that never limits. The parser insists on
+# the address in the DOCTYPE, but does not fetch it.
 cat >platform.xml <<END
 <?xml version="1.0"?>
-<!DOCTYPE platform SYSTEM "simgrid.dtd">
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
   <cluster id="cluster" prefix="node" suffix="" radical="1-$ranks" speed="1Gf" bw="100Gbps" lat="500ns"/>
 </platform>
@@ -35,8 +37,8 @@ printf '# %s\n' "SIMULATED microseconds on $ranks nodes, 100 Gb/s and 1 us apart
     "algorithm       MPI_SUM   samesum   MPI_SUM   samesum" >costs
 for algorithm in rdb rab_rdb redbcast mpich ompi; do
     tap_matches "$ranks simulated ranks, $algorithm: the exact bits" "^right on $ranks ranks" \
-        env OMP_NUM_THREADS=1 timeout 300 smpirun -np $ranks -platform platform.xml -hostfile hosts \
-        -tmpdir "$PWD" --cfg=smpi/allreduce:$algorithm --cfg=smpi/simulate-computation:no \
+        timeout 300 smpirun -np $ranks -platform platform.xml -hostfile hosts \
+        --cfg=smpi/allreduce:$algorithm --cfg=smpi/simulate-computation:no \
         --cfg=network/model:CM02 --cfg=network/crosstraffic:0 --log=root.thres:warning ./simulated
     awk -v name=$algorithm 'NR == 1 { printf "# %-13s %9s %9s %9s %9s\n", name, $1, $2, $3, $4 }' \
         "$tap_stdout" >>costs
