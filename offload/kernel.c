@@ -4,6 +4,7 @@
 #include "offload/kernel.h"
 
 #include "core/environment.h"
+#include "offload/team.h"
 #include "offload/tile.h"
 
 #include <omp.h>
@@ -16,10 +17,6 @@ struct team {
     bool is_last;
 };
 
-struct member {
-    int thread, threads, team, teams;
-};
-
 ALWAYS_INLINE void add_share(struct team *team, const void *x, const void *y, struct member me)
 {
     environment saved = environment_enter();
@@ -29,74 +26,6 @@ ALWAYS_INLINE void add_share(struct team *team, const void *x, const void *y, st
                   &team->sum);
     environment_leave(saved);
 #pragma omp barrier
-}
-
-/* Add the team's sum to the total, and return whether every other team has done so. On NVIDIA the
-   ordering clauses of `atomic` emit no fence, hence the flushes. The first must come before
-   the barrier: on AMD, LLVM drops one that follows it. */
-ALWAYS_INLINE bool hand_in(struct team *team, struct member me, struct scratch *scratch)
-{
-    ROLLED
-    for (int i = me.thread; i < SAMESUM_WORDS; i += me.threads) {
-        int64_t word = samesum_fixed_carried(&team->sum, i);
-        if (word != 0)
-            samesum_word_add(&scratch->total.word[i], word, SAMESUM_SHARED);
-    }
-#pragma omp flush
-#pragma omp barrier
-    if (me.thread == 0) {
-        team->is_last = samesum_word_add(&scratch->tickets, 1, SAMESUM_SHARED) == me.teams;
-#pragma omp flush
-    }
-#pragma omp barrier
-    return team->is_last;
-}
-
-/* The last team's work: move the total and the start into its own sum, leaving the scratch clear.
-   Returns whether the count of terms fits. */
-ALWAYS_INLINE bool collect(struct team *team, struct member me, struct scratch *scratch,
-                           const samesum_accumulator *start, int64_t count)
-{
-    ROLLED
-    for (int i = me.thread; i < SAMESUM_WORDS; i += me.threads) {
-        int64_t word;
-#pragma omp atomic read
-        word = scratch->total.word[i];
-        scratch->total.word[i] = 0;
-        if (start) /* wraps only where the count of terms does not fit */
-            word = (int64_t)((uint64_t)word + (uint64_t)start->word[i]);
-        team->sum.word[i] = word;
-        if (i < SAMESUM_DIGITS && word != 0) {
-#pragma omp atomic compare
-            if (i < team->range.low) {
-                team->range.low = i;
-            }
-#pragma omp atomic compare
-            if (team->range.high < i + 1) {
-                team->range.high = i + 1;
-            }
-        }
-    }
-    if (me.thread == 0)
-        scratch->tickets = 0;
-#pragma omp barrier
-    return counts_fit(team->sum.word[SAMESUM_WORD_TERMS], count);
-}
-
-ALWAYS_INLINE void store(struct team *team, struct member me, int64_t count, struct finish finish,
-                         void *result)
-{
-    if (finish.type == SAMESUM_ACCUMULATOR) {
-        samesum_accumulator *sum = result;
-        ROLLED
-        for (int i = me.thread; i < SAMESUM_ACCUMULATOR_WORDS; i += me.threads) {
-            int64_t word = i < SAMESUM_WORDS ? samesum_fixed_carried(&team->sum, i) : 0;
-            sum->word[i] = i == SAMESUM_WORD_TERMS ? word + count : word;
-        }
-    } else if (me.thread == 0) {
-        store_rounded(result, finish.type,
-                      accumulator_round_in_place(&team->sum, team->range, finish));
-    }
 }
 
 /* Everything travels as a scalar: OpenMP would allocate and copy for a struct. */
@@ -142,14 +71,18 @@ void kernel_reduce(const struct launch *launch)
             }
 #pragma omp barrier
             add_share(&team, x, y, me);
-            if (hand_in(&team, me, scratch)) {
+            hand_in(&team.sum, me, &scratch->total);
+            if (is_last_team(&team.is_last, me, &scratch->tickets)) {
+                collect(&team.sum, &team.range, me, &scratch->total, start, COLLECT_AND_CLEAR);
+#pragma omp barrier
                 enum outcome outcome = OUTCOME_DONE;
-                if (!collect(&team, me, scratch, start, count))
+                if (!counts_fit(team.sum.word[SAMESUM_WORD_TERMS], count))
                     outcome = OUTCOME_TOO_MANY_TERMS;
                 else if (me.threads < SUBGROUP_SIZE)
                     outcome = OUTCOME_TOO_FEW_THREADS;
                 else
-                    store(&team, me, count, (struct finish){result_type, root}, result);
+                    store(&team.sum, team.range, me, count, (struct finish){result_type, root},
+                          result);
                 if (me.thread == 0)
                     mailbox->outcome = outcome;
             }

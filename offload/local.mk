@@ -11,7 +11,7 @@ noinst_LTLIBRARIES += offload/libkernel.la
 libsamesum_la_LIBADD += offload/libkernel.la
 offload_libkernel_la_SOURCES = \
     offload/kernel.c offload/kernel.h offload/ladder.h offload/subgroup.h \
-    offload/tasks.c offload/tasks.h offload/tile.h
+    offload/tasks.c offload/tasks.h offload/team.h offload/tile.h
 offload_libkernel_la_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
 
 if !HAVE_OFFLOAD_HOST

@@ -13,7 +13,7 @@ libsamesum_la_SOURCES = \
     src/cpu/across.c src/cpu/along.c src/cpu/cpu.h src/cpu/deposit.c src/cpu/isa.c \
     src/cpu/kernel.h src/cpu/loops.h src/cpu/paths.h src/cpu/prefix.c src/cpu/reduce.c \
     src/cpu/runner.c src/cpu/runner.h src/cpu/stage.c src/cpu/stage.h src/cpu/sums.c \
-    src/cpu/sweep.h \
+    src/cpu/sweep.h src/cpu/total.h \
     src/base/checksum.h src/base/error.c src/base/error.h src/base/fault.c src/base/runner.h \
     src/base/timing.h \
     src/api/accumulator.c src/api/arrange.c src/api/arrange.h src/api/call.c src/api/call.h \

@@ -13,6 +13,7 @@ struct partial {
     bool started; /* a term other than zero has been seen, and `top` is a guess at the next ones */
     int top, low_top;
     uintptr_t ahead[2]; /* addresses to prefetch from in place of what follows x and y, or zero */
+    double plain; /* what the plain mode has added, in place of all the above */
 };
 
 /* Add the terms of n elements. The thread must be in the default floating-point state. */

@@ -1,6 +1,7 @@
 /* Shares a reduction among threads, merges their sums, and decides the rounding. */
 #include "core/environment.h"
 #include "cpu/cpu.h"
+#include "cpu/total.h"
 
 #include <omp.h>
 
@@ -51,12 +52,6 @@ static void add_range(struct pass pass, struct partial *partial, int64_t first, 
     environment_leave(saved);
 }
 
-static void merge_partial(struct partial *total, const struct partial *part)
-{
-    samesum_fixed_merge(&total->sum, &part->sum);
-    error_bound_merge(&total->error, part->error);
-}
-
 static void add_in_parallel(struct pass pass, struct partial *total, int threads)
 {
     const bool may_drop = total->may_drop;
@@ -68,7 +63,7 @@ static void add_in_parallel(struct pass pass, struct partial *total, int threads
         int64_t end = member == team - 1 ? pass.terms->count : share * (member + 1);
         add_range(pass, &part, share * member, end);
 #pragma omp critical(samesum_merge)
-        merge_partial(total, &part);
+        partial_merge(total, &part);
     }
 }
 
@@ -93,20 +88,7 @@ static void add_terms(struct pass pass, const samesum_accumulator *start, bool m
         add_in_parallel(pass, total, (int)threads);
     else
         add_range(pass, total, 0, count);
-    total->sum.word[SAMESUM_WORD_TERMS] += count;
-}
-
-/* Rounding and the square root are monotonic: if both ends of the interval give the same bits, so
-   does the exact sum inside it. */
-static bool round_if_certain(struct partial *total, struct finish finish, uint64_t *bits)
-{
-    struct error_bound error = total->error;
-    samesum_fixed_add_integer(&total->sum, -error.count, error.exponent, SAMESUM_PRIVATE);
-    *bits = accumulator_round(&total->sum, finish);
-    if (error.count == 0)
-        return true;
-    samesum_fixed_add_integer(&total->sum, error.count, error.exponent + 1, SAMESUM_PRIVATE);
-    return *bits == accumulator_round(&total->sum, finish);
+    partial_close(total, count);
 }
 
 void cpu_reduce(const struct isa *isa, const struct terms *terms, const samesum_accumulator *start,
@@ -120,7 +102,7 @@ void cpu_reduce(const struct isa *isa, const struct terms *terms, const samesum_
         return;
     }
     uint64_t bits;
-    if (!round_if_certain(&total, finish, &bits)) {
+    if (!partial_round_if_certain(&total, finish, &bits)) {
         add_terms(pass, start, false, &total);
         bits = accumulator_round(&total.sum, finish);
     }
