@@ -3,38 +3,106 @@
 #include "config.h"
 
 #include "arguments.h"
+#include "json.h"
 #include "message.h"
+#include "numeral.h"
+#include "operation.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum group { COMMON = 1, DEVICE = 2, RESULT = 4, READING = 8, OUTPUT = 16 };
-enum { REDUCTION = DEVICE | RESULT | READING };
+enum group {
+    COMMON = 1 << 0,
+    DEVICE = 1 << 1,
+    READING = 1 << 2,
+    AXES = 1 << 3,
+    RESULT = 1 << 4,
+    WEIGHTS = 1 << 5,
+    DDOF = 1 << 6,
+    ROUNDING = 1 << 7,
+    OUTPUT = 1 << 8
+};
+enum { REDUCTION = DEVICE | READING | AXES, MAX_INPUTS = 2 };
 
 static const struct command commands[] = {
-    {"sum", command_reduce, 1, REDUCTION, SAMESUM_SUM, "the sum"},
-    {"asum", command_reduce, 1, REDUCTION, SAMESUM_ASUM, "the sum of absolute values"},
-    {"sumsq", command_reduce, 1, REDUCTION, SAMESUM_SUMSQ, "the sum of squares"},
-    {"nrm2", command_reduce, 1, REDUCTION, SAMESUM_NRM2, "the 2-norm"},
-    {"dot", command_reduce, 2, REDUCTION, SAMESUM_DOT, "the dot product"},
-    {"count", command_reduce, 1, DEVICE | READING, 0, "how many values are not fill values"},
-    {"info", command_info, 0, 0, 0, "what this build and this node can do"},
-    {"selftest", command_selftest, 0, DEVICE, 0, "check every instruction set, device and rank"},
-    {"tune", command_tune, 0, DEVICE | OUTPUT, 0, "measure and store a device's launch shapes"},
+    {"sum", command_reduce, SAMESUM_SUM, REDUCTION, "the sum"},
+    {"asum", command_reduce, SAMESUM_ASUM, REDUCTION, "the sum of |re x| + |im x|, as in BLAS"},
+    {"nrm1", command_reduce, SAMESUM_NRM1, REDUCTION, "the 1-norm: the sum of |x|"},
+    {"sumsq", command_reduce, SAMESUM_SUMSQ, REDUCTION, "the sum of |x|^2, or of |x y|^2"},
+    {"nrm2", command_reduce, SAMESUM_NRM2, REDUCTION, "its square root: the 2-norm"},
+    {"dot", command_reduce, SAMESUM_DOT, REDUCTION, "the dot product"},
+    {"dotc", command_reduce, SAMESUM_DOTC, REDUCTION, "the same, with x conjugated"},
+    {"mean", command_reduce, SAMESUM_MEAN, REDUCTION, "the mean"},
+    {"var", command_reduce, SAMESUM_VAR, REDUCTION, "the variance"},
+    {"std", command_reduce, SAMESUM_STD, REDUCTION, "the standard deviation"},
+    {"rms", command_reduce, SAMESUM_RMS, REDUCTION, "the root mean square of x, or of x y"},
+    {"ratio", command_reduce, SAMESUM_RATIO, REDUCTION, "the sum of |x|^2 over that of |y|^2"},
+    {"prod", command_reduce, SAMESUM_PROD, REDUCTION, "the product"},
+    {"min", command_reduce, SAMESUM_MIN, REDUCTION, "the least value"},
+    {"max", command_reduce, SAMESUM_MAX, REDUCTION, "the greatest value"},
+    {"amin", command_reduce, SAMESUM_AMIN, REDUCTION, "the least |x|"},
+    {"amax", command_reduce, SAMESUM_AMAX, REDUCTION, "the greatest |x|: the infinity-norm"},
+    {"maxdiff", command_reduce, SAMESUM_MAXDIFF, REDUCTION, "the greatest |x - y|"},
+    {"argmin", command_locate, SAMESUM_MIN, REDUCTION, "the index from 0 of min, then its value"},
+    {"argmax", command_locate, SAMESUM_MAX, REDUCTION, "the same for max"},
+    {"argamin", command_locate, SAMESUM_AMIN, REDUCTION, "the same for amin"},
+    {"argamax", command_locate, SAMESUM_AMAX, REDUCTION, "the same for amax"},
+    {"argmaxdiff", command_locate, SAMESUM_MAXDIFF, REDUCTION, "the same for maxdiff"},
+    {"count", command_reduce, SAMESUM_COUNT, REDUCTION, "how many values are not left out"},
+    {"nonzero", command_reduce, SAMESUM_NONZERO, REDUCTION, "how many of them are not zero"},
+    {"all", command_reduce, SAMESUM_ALL, REDUCTION, "1 if none is zero, or else 0"},
+    {"any", command_reduce, SAMESUM_ANY, REDUCTION, "1 if some value is not zero, or else 0"},
+    {"and", command_reduce, SAMESUM_AND, REDUCTION, "the bitwise and of integers"},
+    {"or", command_reduce, SAMESUM_OR, REDUCTION, "their bitwise or"},
+    {"xor", command_reduce, SAMESUM_XOR, REDUCTION, "their bitwise exclusive or"},
+    {"stats", command_stats, 0, DEVICE | READING | RESULT | WEIGHTS | DDOF,
+     "count, min, max, mean, std and sum of each variable"},
+    {"info", command_info, 0, 0, "what this build and this node can do"},
+    {"selftest", command_selftest, 0, DEVICE, "check every instruction set, device and rank"},
+    {"tune", command_tune, 0, DEVICE | OUTPUT, "measure and store a device's launch shapes"},
     {0},
 };
 
+static unsigned groups_taken(const struct command *command)
+{
+    const samesum_op op = command->op;
+    return COMMON | command->options | (op && !operation_has(op, COUNTS) ? RESULT : 0) |
+           (operation_has(op, TAKES_WEIGHTS) ? WEIGHTS : 0) |
+           (operation_has(op, TAKES_DDOF) ? DDOF : 0) |
+           (operation_has(op, ROUNDS_PRODUCTS) ? ROUNDING : 0);
+}
+
+static int least_inputs(const struct command *command)
+{
+    return command->options & READING ? 1 + operation_has(command->op, NEEDS_Y) : 0;
+}
+
+static int most_inputs(const struct command *command)
+{
+    return least_inputs(command) + operation_has(command->op, ALLOWS_Y);
+}
+
 enum option_id {
-    OPTION_DEVICE,
+    OPTION_AXIS,
+    OPTION_MASK,
+    OPTION_WEIGHTS,
+    OPTION_SKIP_NAN,
+    OPTION_REPLACE_NAN,
+    OPTION_DDOF,
+    OPTION_ROUND_PRODUCTS,
     OPTION_RESULT,
+    OPTION_DEVICE,
     OPTION_JSON,
     OPTION_RAW,
+    OPTION_SHAPE,
     OPTION_COLUMN,
     OPTION_DELIMITER,
     OPTION_DECIMAL,
     OPTION_HEADER_LINES,
     OPTION_MISSING,
+    OPTION_TOTALS,
     OPTION_OUTPUT,
     OPTION_MPI,
     OPTION_NO_MPI,
@@ -49,16 +117,27 @@ static const struct option {
     enum group group;
     const char *summary;
 } options[OPTIONS] = {
+    [OPTION_AXIS] = {"--axis", "AXES", AXES, "the axes to reduce, such as 0, -1 or lat,lon"},
+    [OPTION_MASK] = {"--mask", "INPUT", READING, "an array whose zeros leave elements out"},
+    [OPTION_WEIGHTS] = {"--weights", "INPUT", WEIGHTS, "an array of weights"},
+    [OPTION_SKIP_NAN] = {"--skip-nan", NULL, READING, "leave out NaNs"},
+    [OPTION_REPLACE_NAN] = {"--replace-nan", "NUMBER", READING, "the number to take for a NaN"},
+    [OPTION_DDOF] = {"--ddof", "N", DDOF, "0 for a population's variance, or 1 for a sample's"},
+    [OPTION_ROUND_PRODUCTS] = {"--round-products", NULL, ROUNDING,
+                               "round each product before it is summed"},
+    [OPTION_RESULT] = {"--result", "TYPE", RESULT,
+                       "f16, bf16, f32, f64, cf32, cf64, i8 to i64, u8 to u64 or bool"},
     [OPTION_DEVICE] = {"--device", "DEVICE", DEVICE, "cpu, gpu, gpu:N or gpu:local"},
-    [OPTION_RESULT] = {"--result", "TYPE", RESULT, "f32 or f64"},
     [OPTION_JSON] = {"--json", NULL, COMMON, "print one JSON object"},
-    [OPTION_RAW] = {"--raw", "TYPE", READING,
-                    "f16 to f64, i8 to i64 or u8 to u64, then le or be if not native"},
+    [OPTION_RAW] = {"--raw", "TYPE", READING, "a type such as f64, then le or be if not native"},
+    [OPTION_SHAPE] = {"--shape", "EXTENTS", READING,
+                      "the shape of raw or text input, such as 20,180,360"},
     [OPTION_COLUMN] = {"--column", "COLUMN", READING, "a name, a number from 1, or all"},
     [OPTION_DELIMITER] = {"--delimiter", "MARK", READING, "tab, space or a punctuation mark"},
     [OPTION_DECIMAL] = {"--decimal", "MARK", READING, "point or comma"},
     [OPTION_HEADER_LINES] = {"--header-lines", "N", READING, "the number of lines above the data"},
     [OPTION_MISSING] = {"--missing", "TEXT", READING, "what stands for no value, such as NA"},
+    [OPTION_TOTALS] = {"--totals", "ACTION", READING, "skip or read, for rows labelled as totals"},
     [OPTION_OUTPUT] = {"--output", "FILE", OUTPUT, "the tuning file to write"},
     [OPTION_MPI] = {"--mpi", NULL, COMMON, "start MPI, though no launcher is recognised"},
     [OPTION_NO_MPI] = {"--no-mpi", NULL, COMMON, "do not start MPI, even under a launcher"},
@@ -68,8 +147,8 @@ static const struct option {
 
 static bool command_help(const struct arguments *arguments)
 {
-    static const char *const operands[MAX_INPUTS + 1] = {"", "INPUT", "INPUT INPUT"};
-    enum { WIDTH = 18 };
+    static const char *const operands[] = {"", "", "INPUT", "INPUT [INPUT]", "INPUT INPUT"};
+    enum { WIDTH = 23 };
     (void)arguments;
     if (ranks_self() != 0)
         return true;
@@ -77,13 +156,13 @@ static bool command_help(const struct arguments *arguments)
            "Exactly rounded reductions, with the same bits on any threads, device or ranks.\n"
            "\nCommands:\n");
     for (const struct command *c = commands; c->name; c++)
-        printf("  %s %-*s%s\n", c->name, WIDTH - (int)strlen(c->name), operands[c->inputs],
-               c->summary);
-    printf("\nInputs:\n"
-           "  FILE               text, a .npy array, or raw binary with --raw\n"
-           "  FILE:VARIABLE      a NetCDF variable\n"
-           "  FILE:COLUMN        a column of text\n"
-           "  -                  standard input\n"
+        printf("  %s %-*s%s\n", c->name, WIDTH - (int)strlen(c->name),
+               operands[least_inputs(c) + most_inputs(c)], c->summary);
+    printf("\nInputs, of which the first is x and the second y:\n"
+           "  FILE                    text, a .npy array, or raw binary with --raw\n"
+           "  FILE:VARIABLE           a NetCDF variable\n"
+           "  FILE:COLUMN             a column of text\n"
+           "  -                       standard input\n"
            "\nOptions:\n");
     for (const struct option *o = options; o < options + OPTIONS; o++)
         printf("  %s %-*s%s\n", o->name, WIDTH - (int)strlen(o->name), o->value ? o->value : "",
@@ -155,15 +234,49 @@ static char delimiter_named(const char *name)
     return (char)(strlen(name) == 1 && strchr("\t !$%&*,/:;=@\\^_|~", name[0]) ? name[0] : 0);
 }
 
+/* Read digits up to `end`, which is set. */
+static bool read_count(const char *text, char **end, int64_t *count)
+{
+    errno = 0;
+    *count = strtoll(text, end, 10);
+    return is_digit(text[0]) && errno == 0;
+}
+
+static bool read_shape(struct shape *shape, const char *text)
+{
+    char *end = NULL;
+    for (shape->rank = 0; !end || *end == ','; text = end + 1)
+        if (shape->rank == MAX_DIMENSIONS || !read_count(text, &end, &shape->extent[shape->rank++]))
+            return false;
+    return *end == '\0' && shape_count(shape) != UNKNOWN;
+}
+
 /* Returns whether the option can have this value. */
 static bool interpret(struct arguments *arguments, enum option_id id, const char *value)
 {
-    struct input_options *reading = &arguments->reading;
+    struct input_options *reading = &arguments->sources.reading;
+    samesum_options *rules = &arguments->rules;
     char *end;
     switch (id) {
+    case OPTION_SKIP_NAN:
+        rules->nans = SAMESUM_NANS_SKIP;
+        return true;
+    case OPTION_REPLACE_NAN:
+        rules->nans = SAMESUM_NANS_REPLACE;
+        return numeral_read(span_of(value), '.', &rules->nan_value) == NUMERAL_OK;
+    case OPTION_DDOF:
+        return read_count(value, &end, &rules->ddof) && *end == '\0';
+    case OPTION_ROUND_PRODUCTS:
+        rules->flags |= SAMESUM_ROUND_PRODUCTS;
+        return true;
     case OPTION_RESULT:
-        arguments->result = strcmp(value, "f32") == 0 ? SAMESUM_F32 : SAMESUM_F64;
-        return arguments->result == SAMESUM_F32 || strcmp(value, "f64") == 0;
+        arguments->result = element_type_named(span_of(value));
+        return arguments->result != 0;
+    case OPTION_SHAPE:
+        return read_shape(&arguments->sources.shape, value);
+    case OPTION_TOTALS:
+        reading->totals = strcmp(value, "skip") == 0 ? TOTALS_SKIP : TOTALS_READ;
+        return reading->totals == TOTALS_SKIP || strcmp(value, "read") == 0;
     case OPTION_RAW:
         return element_named(&reading->raw, value);
     case OPTION_DELIMITER:
@@ -173,8 +286,7 @@ static bool interpret(struct arguments *arguments, enum option_id id, const char
         reading->decimal = strcmp(value, "comma") == 0 ? ',' : '.';
         return reading->decimal == ',' || strcmp(value, "point") == 0;
     case OPTION_HEADER_LINES:
-        reading->header_lines = strtoll(value, &end, 10);
-        return end != value && *end == '\0' && reading->header_lines >= 0;
+        return read_count(value, &end, &reading->header_lines) && *end == '\0';
     case OPTION_MISSING:
         return true;
     default:
@@ -191,13 +303,17 @@ static bool find_command(struct arguments *arguments, const struct words *words)
         command++;
     if (!command->name)
         return fail("unknown command '%s'; see samesum --help", words->operand[0]);
-    if (words->operands - 1 != command->inputs)
-        return fail("%s takes %d input%s, not %d%s", command->name, command->inputs,
-                    command->inputs == 1 ? "" : "s", words->operands - 1,
-                    words->operands == 1 ? "; name a file, or - for standard input" : "");
+    const int inputs = words->operands - 1;
+    const int least = least_inputs(command), most = most_inputs(command);
+    if (inputs < least || inputs > most)
+        return fail("%s takes %s%d input%s, not %d%s", command->name, least < most ? "1 or " : "",
+                    most, most == 1 ? "" : "s", inputs,
+                    inputs == 0 ? "; name a file, or - for standard input" : "");
+    if (inputs > least && (words->option[OPTION_WEIGHTS] || words->option[OPTION_ROUND_PRODUCTS]))
+        return fail("%s of two inputs takes neither --weights nor --round-products", command->name);
     arguments->command = command;
-    for (int i = 0; i < command->inputs; i++)
-        arguments->input[i] = words->operand[1 + i];
+    arguments->sources.name[ROLE_X] = words->operand[1];
+    arguments->sources.name[ROLE_Y] = words->operand[2];
     return true;
 }
 
@@ -208,9 +324,14 @@ bool arguments_parse(struct arguments *arguments, int argc, char **argv)
     bool ok = split(&words, argc, argv);
     const char *const *given = words.option;
     *arguments = (struct arguments){
-        .reading = {.column = given[OPTION_COLUMN],
-                    .missing = given[OPTION_MISSING],
-                    .header_lines = -1},
+        .sources =
+            {.name = {[ROLE_WEIGHTS] = given[OPTION_WEIGHTS], [ROLE_MASK] = given[OPTION_MASK]},
+             .reading = {.column = given[OPTION_COLUMN],
+                         .missing = given[OPTION_MISSING],
+                         .header_lines = UNKNOWN},
+             .shape.rank = UNKNOWN},
+        .axes = given[OPTION_AXIS],
+        .rules.size = sizeof(samesum_options),
         .device = given[OPTION_DEVICE],
         .output = given[OPTION_OUTPUT],
         .mpi = given[OPTION_MPI] ? USE_MPI_ALWAYS : USE_MPI_IF_LAUNCHED,
@@ -220,6 +341,8 @@ bool arguments_parse(struct arguments *arguments, int argc, char **argv)
         arguments->mpi = USE_MPI_NEVER;
     if (given[OPTION_MPI] && given[OPTION_NO_MPI])
         return fail("--mpi and --no-mpi contradict each other");
+    if (given[OPTION_SKIP_NAN] && given[OPTION_REPLACE_NAN])
+        return fail("--skip-nan and --replace-nan contradict each other");
     if (given[OPTION_HELP] || given[OPTION_VERSION]) {
         arguments->command = given[OPTION_HELP] ? &help : &version;
         return ok;
@@ -228,10 +351,24 @@ bool arguments_parse(struct arguments *arguments, int argc, char **argv)
         return false;
     for (enum option_id id = 0; id < OPTIONS; id++) {
         const struct option *option = &options[id];
-        if (given[id] && !(option->group & (COMMON | arguments->command->options)))
+        if (given[id] && !(option->group & groups_taken(arguments->command)))
             return fail("%s does not take %s", arguments->command->name, option->name);
         if (given[id] && !interpret(arguments, id, given[id]))
             return fail("%s cannot be '%s'; give %s", option->name, given[id], option->summary);
     }
     return true;
+}
+
+void arguments_write_json(const struct arguments *arguments)
+{
+    const char *const *name = arguments->sources.name;
+    json_string("operation", arguments->command->name);
+    json_open("inputs", '[');
+    for (int role = ROLE_X; role <= ROLE_Y && name[role]; role++)
+        json_string(NULL, name[role]);
+    json_close(']');
+    if (name[ROLE_WEIGHTS])
+        json_string("weights", name[ROLE_WEIGHTS]);
+    if (name[ROLE_MASK])
+        json_string("mask", name[ROLE_MASK]);
 }

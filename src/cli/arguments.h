@@ -2,16 +2,17 @@
 #ifndef SAMESUM_CLI_ARGUMENTS_H
 #define SAMESUM_CLI_ARGUMENTS_H
 
-#include "input.h"
+#include "operands.h"
 #include "ranks.h"
 
 struct arguments {
     const struct command *command;
-    const char *input[MAX_INPUTS];
-    struct input_options reading;
-    const char *device; /* null for the command's default */
+    struct sources sources;
+    const char *axes;      /* those to reduce; null for all */
+    samesum_options rules; /* the flags, the NaN rule and ddof */
+    samesum_type result;   /* 0 for the type that suits the inputs */
+    const char *device;    /* null for the command's default */
     const char *output;
-    samesum_type result; /* 0 for the type that suits the inputs */
     enum use_mpi mpi;
     bool json;
 };
@@ -20,16 +21,20 @@ struct arguments {
 struct command {
     const char *name;
     bool (*run)(const struct arguments *);
-    int inputs;
+    samesum_op op;    /* for a reduction, whose traits say what else it takes */
     unsigned options; /* the groups of options that it takes */
-    samesum_op op;    /* 0 for count, and for commands that read no input */
     const char *summary;
 };
 
 /* Sets `mpi` even when it fails, so that a job reports a mistake once. */
 bool arguments_parse(struct arguments *arguments, int argc, char **argv);
 
+/* Write the members of a JSON object that name the operation and its inputs. */
+void arguments_write_json(const struct arguments *arguments);
+
 bool command_reduce(const struct arguments *arguments);
+bool command_locate(const struct arguments *arguments);
+bool command_stats(const struct arguments *arguments);
 bool command_info(const struct arguments *arguments);
 bool command_selftest(const struct arguments *arguments);
 bool command_tune(const struct arguments *arguments);

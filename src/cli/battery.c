@@ -1,349 +1,326 @@
-/* The selftest's reductions: every operation, on every type, pattern of values and layout. */
+/* Runs the selftest's reductions, and hashes what they give. */
 #include "config.h"
 
 #include "battery.h"
+#include "buffer.h"
 #include "message.h"
+#include "operation.h"
 #include "ranks.h"
+#include "trials.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#ifdef HAVE_OFFLOAD
-#include <omp.h>
-#endif
+enum { GROUPS = 7 };
 
-#define LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
+/* The buffers up to Y last while the sample does, and the rest are a trial's own. */
+enum slot { X, Y, MASK, WEIGHTS, START, GROUPING, RESULT, INDEX, SLOTS };
 
-static const struct operation {
-    const char *name;
-    samesum_op op;
-} operations[] = {{"sum", SAMESUM_SUM},
-                  {"asum", SAMESUM_ASUM},
-                  {"dot", SAMESUM_DOT},
-                  {"sumsq", SAMESUM_SUMSQ},
-                  {"nrm2", SAMESUM_NRM2}};
-
-static const struct format {
-    const char *name;
-    samesum_type type;
-    int bytes, fraction_bits, bias;
-} formats[] = {{"f32", SAMESUM_F32, 4, 23, 127}, {"f64", SAMESUM_F64, 8, 52, 1023}};
-
-enum pattern { ORDINARY, TIE, FULL_RANGE, TINY, LARGEST, ZEROS, INFINITE, ONE_NAN, PATTERNS };
-
-static const char *const pattern_names[PATTERNS] = {"ordinary", "tied", "full-range", "subnormal",
-                                                    "huge",     "zero", "infinite",   "NaN"};
-
-/* `rows` rows of n elements, starting `offset` elements past an aligned address. The lengths lie
-   on either side of vector, block and team sizes. Only the first `patterns` patterns are run. */
-static const struct layout {
-    int64_t n, stride, offset, rows;
-    int patterns;
-} layouts[] = {
-    {0, 1, 0, 1, 1},
-    {1, 1, 0, 1, PATTERNS},
-    {2, -1, 1, 1, PATTERNS},
-    {33, 1, 3, 1, PATTERNS},
-    {100, 0, 0, 1, PATTERNS},
-    {255, -2, 0, 1, PATTERNS},
-    {67, 1, 1, 9, PATTERNS},
-    {2048, 1, 0, 1, PATTERNS},
-    {4099, 3, 2, 1, PATTERNS},
-    {65538, 1, 1, 1, PATTERNS},
-    {(1 << 21) + 5, 1, 0, 1, 1},
+struct run {
+    samesum_context *context;
+    int device; /* where the arrays are, or -1 */
+    struct buffer buffer[SLOTS];
+    samesum_view view[SLOTS];
 };
-
-enum { HALO = 3 }; /* unused elements after each row */
-
-/* The arrays that one group of reductions, one for each operation, shares. */
-struct sample {
-    const struct layout *layout;
-    const struct format *format;
-    enum pattern pattern;
-};
-
-struct outcome {
-    samesum_accumulator sum;
-    union {
-        float f32;
-        double f64;
-    } rounded;
-};
-
-static struct sample sample_number(int number)
-{
-    const struct format *format = &formats[number % LENGTH(formats)];
-    const struct layout *layout = layouts;
-    for (number /= LENGTH(formats); number >= layout->patterns; layout++)
-        number -= layout->patterns;
-    return (struct sample){layout, format, (enum pattern)number};
-}
 
 int battery_size(void)
 {
-    int samples = 0;
-    for (int i = 0; i < LENGTH(layouts); i++)
-        samples += layouts[i].patterns * LENGTH(formats);
-    return samples * LENGTH(operations);
+    int count;
+    trials_list(&count);
+    return count;
 }
 
 void battery_describe(int reduction, char *text, size_t size)
 {
-    struct sample sample = sample_number(reduction / LENGTH(operations));
-    (void)snprintf(text, size, "%s of %" PRId64 " %s %s values at stride %" PRId64,
-                   operations[reduction % LENGTH(operations)].name,
-                   sample.layout->n * sample.layout->rows, pattern_names[sample.pattern],
-                   sample.format->name, sample.layout->stride);
+    int count;
+    const struct trial *trial = trials_list(&count) + reduction;
+    const struct placing *placing = trial->sample.placing;
+    (void)snprintf(text, size, "%s of %" PRId64 " %s %s values at stride %" PRId64 "%s",
+                   samesum_op_name(trial->op), placing->n * placing->rows,
+                   sample_pattern_name(trial->sample.pattern),
+                   samesum_type_name(trial->sample.type), placing->stride, trial->variant->name);
 }
 
-/* ---- Data ----------------------------------------------------------------------------------- */
+/* ---- Arrays --------------------------------------------------------------------------------- */
 
-/* One step of Steele, Lea and Flood's SplitMix64: a bijection that looks random. */
-static uint64_t mix(uint64_t z)
+static samesum_memory memory_of(const struct run *run)
 {
-    z += UINT64_C(0x9e3779b97f4a7c15);
-    z = (z ^ (z >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-    z = (z ^ (z >> 27)) * UINT64_C(0x94d049bb133111eb);
-    return z ^ (z >> 31);
+    return run->device < 0 ? SAMESUM_HOST : SAMESUM_DEVICE;
 }
 
-/* A random sign and fraction, with one of `exponents` biased exponents from `lowest` up. */
-static uint64_t random_bits(const struct format *format, uint64_t key, int lowest, int exponents)
+static bool load_sample(struct run *run, const struct sample *sample)
 {
-    uint64_t random = mix(key);
-    uint64_t exponent = (uint64_t)lowest + (((mix(random) >> 32) * (uint64_t)exponents) >> 32);
-    return (random & 1) << (8 * format->bytes - 1) | exponent << format->fraction_bits |
-           random >> (64 - format->fraction_bits);
-}
-
-/* Element i of n, in x (operand 0) or y (operand 1). */
-static uint64_t element_bits(const struct sample *sample, int operand, int64_t i, int64_t n)
-{
-    const struct format *format = sample->format;
-    const int bias = format->bias, shift = format->fraction_bits;
-    const uint64_t sign = UINT64_C(1) << (8 * format->bytes - 1), one = (uint64_t)bias << shift;
-    const uint64_t infinity = (uint64_t)(2 * bias + 1) << shift;
-    const int64_t mirror = n - 1 - i;
-    const int64_t place = sample->pattern == TIE && mirror < i ? mirror : i;
-    const uint64_t key = ((uint64_t)n << 32) + (2 * (uint64_t)place) + (uint64_t)operand;
-
-    switch (sample->pattern) {
-    case TIE: /* 1, half an ulp of 1, and pairs that cancel; if n is odd, a far bit decides */
-        if (place == 0)
-            return i == 0 || operand ? one : (uint64_t)(bias - shift - 1) << shift;
-        if (i == mirror)
-            return operand ? one : 1;
-        return random_bits(format, key, bias - 40, 80) ^ (operand || i < mirror ? 0 : sign);
-    case FULL_RANGE:
-        return random_bits(format, key, 0, (2 * bias) + 1);
-    case TINY:
-        return random_bits(format, key, operand ? bias - 1 : 0, 2);
-    case LARGEST:
-        return random_bits(format, key, operand ? bias - 1 : (2 * bias) - 1, 2);
-    case ZEROS: /* all -0, but for one +0 if n is even */
-        return operand || (i == n / 2 && n % 2 == 0) ? 0 : sign;
-    case INFINITE: /* of both signs if n is even */
-        if (!operand && (i == n / 2 || i == (n - 1) / 2))
-            return infinity | (i == n / 2 ? sign : 0);
-        break;
-    case ONE_NAN: /* negative and signalling, with a payload */
-        if (!operand && mirror == 0)
-            return sign | infinity | 5;
-        break;
-    default:
-        break;
+    for (int slot = X; slot <= Y; slot++) {
+        struct buffer *buffer = &run->buffer[slot];
+        buffer_destroy(buffer);
+        if (!buffer_create(buffer, sample_bytes(sample), run->device))
+            return false;
+        sample_fill(sample, slot - X, buffer->host);
+        if (!buffer_copy(buffer, true))
+            return false;
     }
-    return random_bits(format, key, bias - 6, 12);
-}
-
-static int64_t pitch(const struct layout *layout)
-{
-    return (layout->n * llabs(layout->stride)) + HALO;
-}
-
-static int64_t position(const struct layout *layout, int64_t row, int64_t i)
-{
-    int64_t first = layout->stride < 0 ? (1 - layout->n) * layout->stride : 0;
-    return layout->offset + (row * pitch(layout)) + first + (i * layout->stride);
-}
-
-static size_t array_bytes(const struct sample *sample)
-{
-    const struct layout *layout = sample->layout;
-    return (size_t)((layout->offset + layout->rows * pitch(layout)) * sample->format->bytes);
-}
-
-/* Everything between the elements is NaN, so a stray read changes the result. */
-static void fill(const struct sample *sample, int operand, void *array)
-{
-    const struct layout *layout = sample->layout;
-    memset(array, 0xff, array_bytes(sample));
-    for (int64_t row = 0; row < layout->rows; row++) {
-        for (int64_t i = 0; i < layout->n; i++) {
-            uint64_t bits =
-                element_bits(sample, operand, (row * layout->n) + i, layout->rows * layout->n);
-            if (sample->format->type == SAMESUM_F32)
-                ((uint32_t *)array)[position(layout, row, i)] = (uint32_t)bits;
-            else
-                ((uint64_t *)array)[position(layout, row, i)] = bits;
-        }
-    }
-}
-
-/* ---- Memory --------------------------------------------------------------------------------- */
-
-/* Host memory and, for a device of 0 or more, its twin there. Reductions are given `used`. */
-struct buffer {
-    void *host, *used;
-    size_t size;
-    int device;
-};
-
-static bool buffer_create(struct buffer *buffer, size_t size, int device)
-{
-    void *host = allocate(size, 1);
-    *buffer = (struct buffer){host, host, size, device};
-#ifdef HAVE_OFFLOAD
-    if (device >= 0)
-        buffer->used = omp_target_alloc(size, device);
-#endif
-    return host && (buffer->used || fail("device %d has no room for %zu bytes", device, size));
-}
-
-static bool buffer_copy(const struct buffer *buffer, bool to_device)
-{
-#ifdef HAVE_OFFLOAD
-    int host = omp_get_initial_device(), device = buffer->device;
-    if (device >= 0 &&
-        (to_device
-             ? omp_target_memcpy(buffer->used, buffer->host, buffer->size, 0, 0, device, host)
-             : omp_target_memcpy(buffer->host, buffer->used, buffer->size, 0, 0, host, device)))
-        return fail("a copy %s device %d failed", to_device ? "to" : "from", device);
-#else
-    (void)buffer, (void)to_device;
-#endif
     return true;
 }
 
-static void buffer_destroy(struct buffer *buffer)
+/* A packed array of `rows` rows, or for 0 a vector. Returns its host memory, or null. */
+static void *make_array(struct run *run, enum slot slot, samesum_type type, int64_t rows, int64_t n)
 {
-#ifdef HAVE_OFFLOAD
-    if (buffer->used != buffer->host)
-        omp_target_free(buffer->used, buffer->device);
-#endif
-    free(buffer->host);
+    struct buffer *buffer = &run->buffer[slot];
+    if (!buffer_create(buffer, (size_t)((rows ? rows : 1) * n) * samesum_type_size(type),
+                       run->device))
+        return NULL;
+    samesum_view *view = &run->view[slot];
+    *view = samesum_vector(buffer->used, type, memory_of(run), n, 1);
+    if (rows > 0) {
+        view->rank = 2;
+        view->extent[0] = rows;
+        view->stride[0] = view->extent[1] = n;
+        view->stride[1] = 1;
+    }
+    return buffer->host;
+}
+
+/* The groups have uneven sizes, and with offsets or lengths some are empty. */
+static bool make_groups(struct run *run, samesum_grouping grouping, const struct placing *placing)
+{
+    const int64_t n = placing->n;
+    const int64_t size = grouping == SAMESUM_BY_OFFSETS   ? GROUPS + 1
+                         : grouping == SAMESUM_BY_LENGTHS ? placing->rows
+                                                          : n;
+    int32_t *groups = make_array(run, GROUPING, SAMESUM_I32, 0, size);
+    for (int64_t i = 0; groups && i < size; i++) {
+        if (grouping == SAMESUM_BY_KEYS)
+            groups[i] = (int32_t)(i * i * GROUPS / (n * n) % 3);
+        else if (grouping == SAMESUM_BY_OFFSETS)
+            groups[i] = (int32_t)(i * (i - 1) * n / (GROUPS * (GROUPS - 1)));
+        else if (grouping == SAMESUM_BY_LENGTHS)
+            groups[i] = (int32_t)(((size - 1 - i) * 29 % n) + (size == 1 ? n - 2 : 0));
+        else
+            groups[i] = (int32_t)(mix((uint64_t)i) % GROUPS);
+    }
+    return groups != NULL;
+}
+
+/* For elements `first` to `end` of each row. */
+static bool make_options(struct run *run, const struct trial *trial, int64_t first, int64_t end,
+                         samesum_options *options)
+{
+    const struct variant *variant = trial->variant;
+    *options = (samesum_options){.size = sizeof *options,
+                                 .keep = variant->keep,
+                                 .flags = variant->flags,
+                                 .nans = variant->nans,
+                                 .grouping = variant->grouping,
+                                 .nan_value = variant->nans == SAMESUM_NANS_REPLACE ? 1.5 : 0,
+                                 .ddof = operation_has(trial->op, TAKES_DDOF)};
+    bool ok = true;
+    if (variant->masked) {
+        bool *mask = make_array(run, MASK, SAMESUM_BOOL, 0, end - first);
+        for (int64_t i = first; mask && i < end; i++)
+            mask[i - first] = mix((uint64_t)i) % 4 != 0;
+        options->mask = &run->view[MASK];
+        ok = mask != NULL;
+    }
+    if (variant->weighted) {
+        double *weights = make_array(run, WEIGHTS, SAMESUM_F64, 0, end - first);
+        for (int64_t i = first; weights && i < end; i++)
+            weights[i - first] = (double)(int64_t)(mix(~(uint64_t)i) >> 11) * 0x1p-52;
+        options->weights = &run->view[WEIGHTS];
+        ok = ok && weights;
+    }
+    if (variant->started && first == 0 && end > 0) {
+        int8_t *start = make_array(run, START, SAMESUM_I8, 0, 1);
+        if (start)
+            *start = -77;
+        run->view[START].rank = 0;
+        options->start = &run->view[START];
+        ok = ok && start;
+    }
+    if (variant->grouping) {
+        options->groups = &run->view[GROUPING];
+        ok = ok && make_groups(run, variant->grouping, trial->sample.placing);
+    }
+    return ok;
+}
+
+static bool make_result(struct run *run, enum slot slot, const struct trial *trial,
+                        samesum_type type)
+{
+    const struct variant *variant = trial->variant;
+    const struct placing *placing = trial->sample.placing;
+    if (variant->scan)
+        return make_array(run, slot, type, placing->rows, placing->n);
+    if (variant->grouping && variant->grouping != SAMESUM_BY_LENGTHS)
+        return make_array(run, slot, type, placing->rows, GROUPS);
+    if (variant->keep)
+        return make_array(run, slot, type, 0,
+                          variant->keep == SAMESUM_AXIS(0) ? placing->rows : placing->n);
+    return make_array(run, slot, type, 0, 1);
+}
+
+/* ---- Hashes --------------------------------------------------------------------------------- */
+
+/* Each number goes in from its lowest byte, whatever the machine's order. */
+static uint64_t hash_array(uint64_t hash, samesum_type type, const void *array, size_t bytes)
+{
+    unsigned char packed[SAMESUM_PACKED_SIZE] = {0};
+    if (type == SAMESUM_ACCUMULATOR) {
+        hash += samesum_accumulator_pack(array, packed, sizeof packed);
+        array = packed;
+        bytes = sizeof packed;
+        type = SAMESUM_U8;
+    }
+    const size_t flip = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sample_part_size(type) - 1 : 0;
+    for (size_t i = 0; i < bytes; i++)
+        hash = mix(hash) ^ ((const unsigned char *)array)[i ^ flip];
+    return hash;
+}
+
+static bool has_index(const struct trial *trial)
+{
+    return operation_has(trial->op, TAKES_INDEX) && !trial->variant->scan;
+}
+
+/* An integer that does not fit is an outcome like any other. */
+static bool hash_outcome(const struct trial *trial, samesum_status status, const void *result,
+                         size_t bytes, const int64_t *index, uint64_t *hash)
+{
+    *hash = status;
+    if (status != SAMESUM_SUCCESS)
+        return status == SAMESUM_ERROR_OVERFLOW || succeeded(status);
+    *hash = hash_array(*hash, trial->result, result, bytes);
+    if (has_index(trial))
+        *hash = hash_array(*hash, SAMESUM_I64, index,
+                           bytes / samesum_type_size(trial->result) * sizeof *index);
+    return true;
 }
 
 /* ---- Running -------------------------------------------------------------------------------- */
 
-static samesum_view share_of(const struct sample *sample, const struct buffer *array, int part,
-                             int parts)
+static bool copy_slots(const struct run *run, enum slot first, bool to_device)
 {
-    const struct layout *layout = sample->layout;
-    int64_t first = share_start(layout->n, part, parts);
-    int64_t n = share_start(layout->n, part + 1, parts) - first;
-    samesum_view view = samesum_vector(
-        (char *)array->used + (position(layout, 0, first) * sample->format->bytes),
-        sample->format->type, array->device < 0 ? SAMESUM_HOST : SAMESUM_DEVICE, n, layout->stride);
-    if (layout->rows > 1) {
-        view.rank = 2;
-        view.extent[1] = layout->rows;
-        view.stride[1] = pitch(layout);
-    }
-    return view;
-}
-
-/* A rounded result and an accumulator may take different paths, so each gets its own call. */
-static bool run_sample(samesum_context *context, enum battery_mode mode,
-                       const struct sample *sample, struct outcome *outcomes)
-{
-    const bool shared = mode == BATTERY_OVER_RANKS;
-    const int device = mode == BATTERY_DEVICE_ARRAYS ? samesum_context_device(context) : -1;
-    struct buffer arrays[2] = {0}, results = {0};
-    samesum_view views[2];
-    bool ok = buffer_create(&results, LENGTH(operations) * sizeof *outcomes, device);
-    for (int operand = 0; ok && operand < 2; operand++) {
-        ok = buffer_create(&arrays[operand], array_bytes(sample), device);
-        if (ok) {
-            fill(sample, operand, arrays[operand].host);
-            views[operand] = share_of(sample, &arrays[operand], shared ? ranks_self() : 0,
-                                      shared ? ranks_count() : 1);
-            ok = buffer_copy(&arrays[operand], true);
-        }
-    }
-    for (int i = 0; ok && i < LENGTH(operations); i++) {
-        struct outcome *outcome = (struct outcome *)results.used + i;
-        samesum_op op = operations[i].op;
-        const samesum_view *x = &views[0], *y = op == SAMESUM_DOT ? &views[1] : NULL;
-        samesum_view sum = samesum_scalar(&outcome->sum, SAMESUM_ACCUMULATOR, x->memory);
-        samesum_view rounded = samesum_scalar(&outcome->rounded, x->type, x->memory);
-        ok = succeeded(samesum_reduce(context, op, x, y, &sum, NULL)) &&
-             (shared || succeeded(samesum_reduce(context, op, x, y, &rounded, NULL)));
-    }
-    ok = ok && buffer_copy(&results, false);
-    if (ok)
-        memcpy(outcomes, results.host, results.size);
-    buffer_destroy(&arrays[0]);
-    buffer_destroy(&arrays[1]);
-    buffer_destroy(&results);
+    bool ok = true;
+    for (int slot = (int)first; ok && slot < SLOTS; slot++)
+        ok = !run->buffer[slot].host || buffer_copy(&run->buffer[slot], to_device);
     return ok;
 }
 
-/* All the accumulators cross the network in one call, and only then are rounded. */
-static bool merge_and_round(struct outcome *outcomes, int size)
+static bool can_be_split(const struct trial *trial)
 {
-    samesum_accumulator *sums = allocate((size_t)size, sizeof *sums);
-    for (int i = 0; sums && i < size; i++)
-        sums[i] = outcomes[i].sum;
-    bool ok = ranks_agree(sums != NULL) && sums && ranks_merge(sums, size);
-    for (int i = 0; ok && i < size; i++) {
-        bool root = operations[i % LENGTH(operations)].op == SAMESUM_NRM2;
-        outcomes[i].sum = sums[i];
-        if (sample_number(i / LENGTH(operations)).format->type == SAMESUM_F32)
-            outcomes[i].rounded.f32 = root ? samesum_accumulator_sqrt_float(&sums[i])
-                                           : samesum_accumulator_round_float(&sums[i]);
-        else
-            outcomes[i].rounded.f64 = root ? samesum_accumulator_sqrt_double(&sums[i])
-                                           : samesum_accumulator_round_double(&sums[i]);
+    return !trial->variant->keep &&
+           !(trial->op == SAMESUM_PROD && sample_kind(trial->sample.type) == ELEMENT_COMPLEX);
+}
+
+static samesum_type unfinished_type(const struct trial *trial)
+{
+    return trial->result == SAMESUM_ACCUMULATOR ? SAMESUM_ACCUMULATOR : SAMESUM_PARTIAL;
+}
+
+/* If `share` is not null, reduce only this rank's share, and leave that unfinished there. */
+static bool run_trial(struct run *run, const struct trial *trial, void **share, uint64_t *hash)
+{
+    const int64_t n = trial->sample.placing->n, along_rows[] = {n, 1};
+    const int64_t first = share ? share_start(n, ranks_self(), ranks_count()) : 0;
+    const int64_t end = share ? share_start(n, ranks_self() + 1, ranks_count()) : n;
+    struct buffer *buffer = run->buffer;
+    samesum_view *view = run->view;
+    for (int slot = X; slot <= Y; slot++)
+        view[slot] = sample_view(&trial->sample, buffer[slot].used, memory_of(run), first, end);
+    samesum_options options;
+    bool ok = make_options(run, trial, first, end, &options) &&
+              make_result(run, RESULT, trial, share ? unfinished_type(trial) : trial->result);
+    if (ok && has_index(trial) && share) {
+        options.first_index = first;
+        options.index_stride = along_rows;
+    } else if (ok && has_index(trial)) {
+        options.index = &view[INDEX];
+        ok = make_result(run, INDEX, trial, SAMESUM_I64);
     }
-    free(sums);
+    if (ok && (ok = copy_slots(run, MASK, true))) {
+        const samesum_view *y = operation_has(trial->op, NEEDS_Y) ? &view[Y] : NULL;
+        const samesum_status status = (trial->variant->scan ? samesum_scan : samesum_reduce)(
+            run->context, trial->op, &view[X], y, &view[RESULT], &options);
+        ok = share ? succeeded(status)
+                   : copy_slots(run, RESULT, false) &&
+                         hash_outcome(trial, status, buffer[RESULT].host, buffer[RESULT].size,
+                                      buffer[INDEX].host, hash);
+    }
+    if (ok && share) { /* which is in host memory, and is now the caller's */
+        *share = buffer[RESULT].host;
+        buffer[RESULT] = (struct buffer){0};
+    }
+    for (int slot = MASK; slot < SLOTS; slot++)
+        buffer_destroy(&buffer[slot]);
     return ok;
 }
 
-static bool hash_outcome(const struct outcome *outcome, samesum_type type, uint64_t *hash)
+static bool finish(const struct trial *trial, const void *merged, uint64_t *hash)
 {
-    unsigned char packed[SAMESUM_PACKED_SIZE];
-    if (!succeeded(samesum_accumulator_pack(&outcome->sum, packed, sizeof packed)))
-        return false;
-    if (type == SAMESUM_F32) {
-        uint32_t bits;
-        memcpy(&bits, &outcome->rounded, sizeof bits);
-        *hash = bits;
-    } else {
-        memcpy(hash, &outcome->rounded, sizeof *hash);
-    }
-    for (size_t i = 0; i < sizeof packed; i++)
-        *hash = mix(*hash) ^ packed[i];
-    return true;
+    const size_t size = samesum_type_size(trial->result);
+    if (trial->result == SAMESUM_ACCUMULATOR)
+        return hash_outcome(trial, SAMESUM_SUCCESS, merged, size, NULL, hash);
+    _Alignas(16) unsigned char result[2 * LARGEST_ELEMENT];
+    int64_t index = 0;
+    const samesum_status status =
+        samesum_partial_finish(merged, trial->result, result, has_index(trial) ? &index : NULL);
+    return hash_outcome(trial, status, result, size, &index, hash);
+}
+
+/* Collective. The shares of one operation and type cross the network in one call. */
+static bool merge_shares(samesum_op op, samesum_type type, void *const *shares, uint64_t *hashes)
+{
+    int count, n = 0;
+    const struct trial *trials = trials_list(&count);
+    const size_t size = samesum_type_size(type);
+    int *chosen = allocate((size_t)count, sizeof *chosen);
+    for (int i = 0; chosen && i < count; i++)
+        if (shares[i] && trials[i].op == op && unfinished_type(&trials[i]) == type)
+            chosen[n++] = i;
+    char *merged = allocate((size_t)n, size);
+    for (int k = 0; merged && k < n; k++)
+        memcpy(merged + ((size_t)k * size), shares[chosen[k]], size);
+    bool ok =
+        ranks_agree(chosen && merged) && merged && (n == 0 || ranks_merge(op, type, merged, n));
+    for (int k = 0; ok && k < n; k++)
+        ok = finish(&trials[chosen[k]], merged + ((size_t)k * size), &hashes[chosen[k]]);
+    free(chosen);
+    free(merged);
+    return ranks_agree(ok);
+}
+
+static bool same_sample(const struct sample *a, const struct sample *b)
+{
+    return a->placing == b->placing && a->type == b->type && a->pattern == b->pattern;
 }
 
 bool battery_run(samesum_context *context, enum battery_mode mode, uint64_t *hashes)
 {
-    const int size = battery_size();
-    struct outcome *outcomes = allocate((size_t)size, sizeof *outcomes);
-    bool ok = outcomes != NULL;
-    for (int i = 0; ok && i < size; i += LENGTH(operations)) {
-        struct sample sample = sample_number(i / LENGTH(operations));
-        ok = run_sample(context, mode, &sample, &outcomes[i]);
+    int count;
+    const struct trial *trials = trials_list(&count);
+    const bool split = mode == BATTERY_OVER_RANKS;
+    struct run run = {.context = context,
+                      .device =
+                          mode == BATTERY_DEVICE_ARRAYS ? samesum_context_device(context) : -1};
+    void **shares = allocate((size_t)count, sizeof *shares);
+    bool ok = shares != NULL;
+    for (int i = 0; ok && i < count; i++) {
+        const struct trial *trial = &trials[i];
+        ok = ((i > 0 && same_sample(&trial->sample, &trial[-1].sample)) ||
+              load_sample(&run, &trial->sample)) &&
+             run_trial(&run, trial, split && can_be_split(trial) ? &shares[i] : NULL, &hashes[i]);
     }
-    if (mode == BATTERY_OVER_RANKS)
-        ok = ranks_agree(ok) && ok && merge_and_round(outcomes, size);
-    for (int i = 0; ok && i < size; i++)
-        ok = hash_outcome(&outcomes[i], sample_number(i / LENGTH(operations)).format->type,
-                          &hashes[i]);
-    free(outcomes);
+    buffer_destroy(&run.buffer[X]);
+    buffer_destroy(&run.buffer[Y]);
+    if (split)
+        ok = ranks_agree(ok) && shares;
+    for (int op = SAMESUM_SUM; ok && split && op <= LAST_OP; op++)
+        ok = merge_shares((samesum_op)op, SAMESUM_PARTIAL, shares, hashes) &&
+             (op > SAMESUM_NRM2 ||
+              merge_shares((samesum_op)op, SAMESUM_ACCUMULATOR, shares, hashes));
+    for (int i = 0; shares && i < count; i++)
+        free(shares[i]);
+    free(shares);
     return ok;
 }
 

@@ -8,12 +8,15 @@
 enum battery_mode {
     BATTERY_HOST_ARRAYS,
     BATTERY_DEVICE_ARRAYS, /* inputs and results stay in the device's memory */
-    BATTERY_OVER_RANKS     /* collective: each rank reduces its share of every array */
+    BATTERY_OVER_RANKS     /* collective: each rank takes a share of each whole-array reduction */
 };
+
+/* What every run must give. tests/cli/oracle.c gets the same from MPFR. */
+#define BATTERY_DIGEST UINT64_C(0x2c694b450d22d43b)
 
 int battery_size(void);
 
-/* Store in hashes[i] a hash of reduction i's rounded result and of its packed accumulator. */
+/* Store in hashes[i] a hash of all that reduction i gives. */
 bool battery_run(samesum_context *context, enum battery_mode mode, uint64_t *hashes);
 
 uint64_t battery_digest(const uint64_t *hashes);

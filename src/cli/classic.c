@@ -67,8 +67,7 @@ static uint64_t field(struct header *header, int size)
     header->ok = header->ok && file_read_all(header->file, (int64_t)header->at, bytes, (size_t)size,
                                              "the NetCDF header");
     skip(header, (uint64_t)size);
-    return header->ok ? element_bits((struct element){ELEMENT_UNSIGNED, size, ORDER_BIG}, bytes)
-                      : 0;
+    return header->ok ? element_bits(bytes, (size_t)size, ORDER_BIG) : 0;
 }
 
 static uint64_t count(struct header *header)

@@ -68,13 +68,6 @@ static bool has_unquoted(struct span line, char mark)
     return false;
 }
 
-static bool has_digit(struct span line)
-{
-    while (line.begin < line.end && !is_digit(*line.begin))
-        line.begin++;
-    return !span_empty(line);
-}
-
 /* Whether each word with a comma in it could be one number. */
 static bool commas_fit_numbers(struct span line)
 {
@@ -104,7 +97,7 @@ static void guess_delimiter(struct dialect *dialect, struct span head, bool has_
         int vote = 0;
         while (vote < CANDIDATES && !has_unquoted(line, candidates[vote]))
             vote++;
-        if (vote < BLANK || (vote == BLANK && has_digit(line)))
+        if (vote < BLANK || (vote == BLANK && span_has_digit(line)))
             votes[vote]++;
         if (!numeral_begins(line))
             header_proves = vote == COMMA && dialect->decimal != ',';

@@ -4,92 +4,150 @@
 #include "element.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-bool element_exists(int kind, long size)
+static const struct {
+    const char *code; /* NumPy's; null for a type that no file holds */
+    enum element_kind kind;
+} types[] = {
+    [SAMESUM_F16] = {"f2", ELEMENT_REAL},      [SAMESUM_BF16] = {"", ELEMENT_REAL},
+    [SAMESUM_F32] = {"f4", ELEMENT_REAL},      [SAMESUM_F64] = {"f8", ELEMENT_REAL},
+    [SAMESUM_CF32] = {"c8", ELEMENT_COMPLEX},  [SAMESUM_CF64] = {"c16", ELEMENT_COMPLEX},
+    [SAMESUM_I8] = {"i1", ELEMENT_SIGNED},     [SAMESUM_U8] = {"u1", ELEMENT_UNSIGNED},
+    [SAMESUM_I16] = {"i2", ELEMENT_SIGNED},    [SAMESUM_U16] = {"u2", ELEMENT_UNSIGNED},
+    [SAMESUM_I32] = {"i4", ELEMENT_SIGNED},    [SAMESUM_U32] = {"u4", ELEMENT_UNSIGNED},
+    [SAMESUM_I64] = {"i8", ELEMENT_SIGNED},    [SAMESUM_U64] = {"u8", ELEMENT_UNSIGNED},
+    [SAMESUM_BOOL] = {"b1", ELEMENT_UNSIGNED},
+};
+
+enum { TYPES = sizeof types / sizeof *types };
+
+enum element_kind element_kind(samesum_type type)
 {
-    bool integer = kind == ELEMENT_SIGNED || kind == ELEMENT_UNSIGNED;
-    return (integer || kind == ELEMENT_FLOAT) &&
-           (size == 2 || size == 4 || size == 8 || (size == 1 && integer));
+    return types[type].kind;
+}
+
+samesum_type element_part(samesum_type type)
+{
+    return type == SAMESUM_CF32 ? SAMESUM_F32 : type == SAMESUM_CF64 ? SAMESUM_F64 : type;
+}
+
+samesum_type element_type_named(struct span name)
+{
+    for (int type = 0; type < TYPES; type++)
+        if (types[type].code && span_is(name, samesum_type_name((samesum_type)type)))
+            return (samesum_type)type;
+    return 0;
+}
+
+samesum_type element_type_coded(const char *code)
+{
+    for (int type = 0; code[0] && type < TYPES; type++)
+        if (types[type].code && strcmp(code, types[type].code) == 0)
+            return (samesum_type)type;
+    return 0;
 }
 
 bool element_named(struct element *element, const char *name)
 {
-    if (name[0] == '\0' || name[1] < '1' || name[1] > '9')
-        return false;
-    char *order;
-    long bits = strtol(name + 1, &order, 10);
-    if (bits % 8 != 0 || !element_exists(name[0], bits / 8))
-        return false;
-    *element = (struct element){(enum element_kind)name[0], (int)(bits / 8), ORDER_NATIVE};
-    if (order[0] != '\0')
-        element->order = order[0] == 'b' ? ORDER_BIG : ORDER_LITTLE;
-    return order[0] == '\0' || strcmp(order, "le") == 0 || strcmp(order, "be") == 0;
+    struct span type = span_of(name);
+    const char *suffix = span_size(type) > 2 ? type.end - 2 : "";
+    element->order = strcmp(suffix, "le") == 0   ? ORDER_LITTLE
+                     : strcmp(suffix, "be") == 0 ? ORDER_BIG
+                                                 : ORDER_NATIVE;
+    if (element->order != ORDER_NATIVE)
+        type.end = suffix;
+    element->type = element_type_named(type);
+    return element->type != 0;
 }
 
-uint64_t element_bits(struct element element, const void *bytes)
+static bool is_foreign(enum byte_order order)
 {
-    const enum byte_order foreign =
-        __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ORDER_LITTLE : ORDER_BIG;
+    return order == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ORDER_LITTLE : ORDER_BIG);
+}
+
+uint64_t element_bits(const void *bytes, size_t size, enum byte_order order)
+{
     uint16_t u16;
     uint32_t u32;
     uint64_t u64;
-    switch (element.size) {
+    switch (size) {
     case 1:
         return *(const unsigned char *)bytes;
     case 2:
         memcpy(&u16, bytes, sizeof u16);
-        return element.order == foreign ? __builtin_bswap16(u16) : u16;
+        return is_foreign(order) ? __builtin_bswap16(u16) : u16;
     case 4:
         memcpy(&u32, bytes, sizeof u32);
-        return element.order == foreign ? __builtin_bswap32(u32) : u32;
+        return is_foreign(order) ? __builtin_bswap32(u32) : u32;
     default:
         memcpy(&u64, bytes, sizeof u64);
-        return element.order == foreign ? __builtin_bswap64(u64) : u64;
+        return is_foreign(order) ? __builtin_bswap64(u64) : u64;
     }
 }
 
-static double widen_half(uint64_t bits)
+void element_make_native(struct element element, void *array, int64_t n)
 {
-    int exponent = (int)(bits >> 10 & 0x1f), fraction = (int)(bits & 0x3ff);
-    double magnitude = exponent ? ldexp(0x400 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 0x1f)
+    if (!is_foreign(element.order))
+        return;
+    const size_t size = samesum_type_size(element_part(element.type));
+    const size_t parts = (size_t)n * samesum_type_size(element.type) / size;
+    for (size_t i = 0; size == 2 && i < parts; i++)
+        ((uint16_t *)array)[i] = __builtin_bswap16(((uint16_t *)array)[i]);
+    for (size_t i = 0; size == 4 && i < parts; i++)
+        ((uint32_t *)array)[i] = __builtin_bswap32(((uint32_t *)array)[i]);
+    for (size_t i = 0; size == 8 && i < parts; i++)
+        ((uint64_t *)array)[i] = __builtin_bswap64(((uint64_t *)array)[i]);
+}
+
+/* A 16-bit float with this many bits of fraction. */
+static double short_float(int bits, int fraction_bits)
+{
+    const int hidden = 1 << fraction_bits, top = 0x7fff >> fraction_bits;
+    const int exponent = bits >> fraction_bits & top, fraction = bits & (hidden - 1);
+    const int unit = (exponent ? exponent : 1) - (top / 2) - fraction_bits;
+    double magnitude = ldexp(exponent ? hidden + fraction : fraction, unit);
+    if (exponent == top)
         magnitude = fraction ? NAN : INFINITY;
     return bits >> 15 ? -magnitude : magnitude;
 }
 
-static double widen_float(int size, uint64_t bits)
+double element_value(samesum_type type, const void *array, int64_t i)
 {
-    union {
-        uint32_t bits;
-        float value;
-    } f32 = {(uint32_t)bits};
-    union {
-        uint64_t bits;
-        double value;
-    } f64 = {bits};
-    if (size == 2)
-        return widen_half(bits);
-    return size == 4 ? (double)f32.value : f64.value;
-}
-
-static double widen_integer(struct element element, uint64_t bits)
-{
-    uint64_t sign = element.kind == ELEMENT_SIGNED ? UINT64_C(1) << (8 * element.size - 1) : 0;
-    uint64_t magnitude = bits & sign ? (2 * sign) - bits : bits;
-    double value = (double)magnitude;
-    if (element.size == 8 && (value == 0x1p64 || (uint64_t)value != magnitude))
-        return NAN;
-    return bits & sign ? -value : value;
-}
-
-void element_widen(struct element element, const void *bytes, int64_t n, double *values)
-{
-    const unsigned char *next = bytes;
-    for (int64_t i = 0; i < n; i++, next += element.size) {
-        uint64_t bits = element_bits(element, next);
-        values[i] = element.kind == ELEMENT_FLOAT ? widen_float(element.size, bits)
-                                                  : widen_integer(element, bits);
+    switch (type) {
+    case SAMESUM_F16:
+        return short_float(((const uint16_t *)array)[i], 10);
+    case SAMESUM_BF16:
+        return short_float(((const uint16_t *)array)[i], 7);
+    case SAMESUM_F32:
+        return (double)((const float *)array)[i];
+    case SAMESUM_I8:
+        return ((const int8_t *)array)[i];
+    case SAMESUM_I16:
+        return ((const int16_t *)array)[i];
+    case SAMESUM_I32:
+        return ((const int32_t *)array)[i];
+    case SAMESUM_I64:
+        return (double)((const int64_t *)array)[i];
+    case SAMESUM_BOOL:
+        return ((const uint8_t *)array)[i] != 0;
+    case SAMESUM_U8:
+        return ((const uint8_t *)array)[i];
+    case SAMESUM_U16:
+        return ((const uint16_t *)array)[i];
+    case SAMESUM_U32:
+        return ((const uint32_t *)array)[i];
+    case SAMESUM_U64:
+        return (double)((const uint64_t *)array)[i];
+    default:
+        return ((const double *)array)[i];
     }
+}
+
+bool element_is_nan(samesum_type type, const void *array, int64_t i)
+{
+    const samesum_type part = element_part(type);
+    if (part == type)
+        return isnan(element_value(type, array, i));
+    return isnan(element_value(part, array, 2 * i)) ||
+           isnan(element_value(part, array, (2 * i) + 1));
 }

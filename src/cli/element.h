@@ -1,30 +1,43 @@
-/* The types in which files store numbers, and their exact widening to double. */
+/* The types in which files store numbers. They are the library's, in either byte order. */
 #ifndef SAMESUM_CLI_ELEMENT_H
 #define SAMESUM_CLI_ELEMENT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "span.h"
 
-/* NumPy's letters. */
-enum element_kind { ELEMENT_FLOAT = 'f', ELEMENT_SIGNED = 'i', ELEMENT_UNSIGNED = 'u' };
+#include <samesum.h>
+
+enum { LARGEST_ELEMENT = 2 * sizeof(double) };
+
+/* Each kind includes those before it. */
+enum element_kind { ELEMENT_UNSIGNED, ELEMENT_SIGNED, ELEMENT_REAL, ELEMENT_COMPLEX };
 
 enum byte_order { ORDER_NATIVE, ORDER_LITTLE, ORDER_BIG };
 
 struct element {
-    enum element_kind kind;
-    int size; /* in bytes; 0 for no type */
+    samesum_type type; /* or 0 for none */
     enum byte_order order;
 };
 
-bool element_exists(int kind, long size);
+enum element_kind element_kind(samesum_type type);
 
-/* Read a name such as f64, u8 or i16be. */
+/* The type of each part of a complex value; any other type itself. */
+samesum_type element_part(samesum_type type);
+
+/* The type with a name such as f64 or u8, or with a NumPy code such as f8 or u1; or 0. */
+samesum_type element_type_named(struct span name);
+samesum_type element_type_coded(const char *code);
+
+/* Read a name that may end in a byte order, such as i16be. */
 bool element_named(struct element *element, const char *name);
 
-/* The bits of the element at `bytes`, as an unsigned number. */
-uint64_t element_bits(struct element element, const void *bytes);
+/* The unsigned number of 1, 2, 4 or 8 bytes at `bytes`. */
+uint64_t element_bits(const void *bytes, size_t size, enum byte_order order);
 
-/* Every value is exact, except that a 64-bit integer that no double equals becomes NaN. */
-void element_widen(struct element element, const void *bytes, int64_t n, double *values);
+void element_make_native(struct element element, void *array, int64_t n);
+
+/* Element i of a native array that is not complex. Only a 64-bit integer may be rounded. */
+double element_value(samesum_type type, const void *array, int64_t i);
+
+bool element_is_nan(samesum_type type, const void *array, int64_t i);
 
 #endif

@@ -18,27 +18,27 @@ static void show(bool json, const char *key, const char *label, const char *valu
         printf("%-17s %s\n", label, value ? value : "none");
 }
 
-struct shape {
+struct launch {
     int teams, threads, items;
     samesum_shape_origin origin;
 };
 
-static bool get_shape(const samesum_context *context, int64_t n, struct shape *shape)
+static bool get_shape(const samesum_context *context, int64_t n, struct launch *shape)
 {
     return succeeded(samesum_context_get_shape(context, n, &shape->teams, &shape->threads,
                                                &shape->items, &shape->origin));
 }
 
-static bool has_shape(const samesum_context *context, int64_t n, struct shape shape)
+static bool has_shape(const samesum_context *context, int64_t n, struct launch shape)
 {
-    struct shape found;
+    struct launch found;
     return get_shape(context, n, &found) && found.teams == shape.teams &&
            found.threads == shape.threads && found.items == shape.items &&
            found.origin == shape.origin;
 }
 
 /* The next size above n that has another shape, by doubling and then bisection; or 0. */
-static int64_t next_change(const samesum_context *context, int64_t n, struct shape shape)
+static int64_t next_change(const samesum_context *context, int64_t n, struct launch shape)
 {
     if (n > INT64_MAX / 2)
         return 0;
@@ -66,7 +66,7 @@ static bool show_shapes(bool json, const samesum_context *context)
     };
     if (json)
         json_open("shapes", '[');
-    struct shape shape;
+    struct launch shape;
     for (int64_t n = 1; n > 0; n = next_change(context, n, shape)) {
         if (!get_shape(context, n, &shape))
             return false;

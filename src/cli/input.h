@@ -4,27 +4,37 @@
 
 #include "element.h"
 #include "file.h"
+#include "names.h"
+#include "scratch.h"
+#include "shape.h"
 
-enum {
-    MAX_INPUTS = 2,
-    MAX_DIMENSIONS = 64, /* NumPy's limit */
-    BLOCK = 1 << 18      /* the most elements that are read at once */
-};
+enum { BLOCK = 1 << 18 }; /* the most elements that are read at once */
 
-enum { UNKNOWN = -1 };
+enum totals { TOTALS_REFUSE, TOTALS_SKIP, TOTALS_READ };
 
 struct input_options {
     struct element raw;
     const char *column, *missing;
     char delimiter, decimal; /* 0 if not given */
     int64_t header_lines;    /* or UNKNOWN */
+    enum totals totals;
 };
 
-/* Elements in memory. A fill value keeps its place, so that inputs stay in step. */
-struct block {
-    double *value;
-    bool *fill;
+/* What is made of the numbers in a text. */
+enum text_form {
+    TEXT_LIST,     /* a plain sequence */
+    TEXT_GRID,     /* rows by columns */
+    TEXT_VARIABLES /* the same, unless the column is "all"; by default, each column of numbers */
 };
+
+/* Elements in memory, in native byte order. A fill value keeps its place, and is not `present`. */
+struct block {
+    void *value;
+    bool *present;
+};
+
+bool block_create(struct block *block, samesum_type type);
+void block_destroy(struct block block);
 
 enum input_format { FORMAT_TEXT, FORMAT_RAW, FORMAT_NPY, FORMAT_NETCDF };
 
@@ -34,41 +44,56 @@ struct input {
     const char *selector; /* what follows the path's colon, or null */
     struct file file;
     enum input_format format;
+    bool spooled;
+    struct scratch spooled_values, spooled_present;
 
     /* The format's open function sets the rest. */
-    enum element_kind kind; /* of the values, once unpacked */
-    bool stores_integers;   /* so that a NaN stands for a value too large to widen */
-    int64_t count;          /* or UNKNOWN, for text and raw streams */
-    int rank;               /* or UNKNOWN, for text and raw files, which are plain sequences */
-    int64_t extent[MAX_DIMENSIONS];
+    samesum_type type;  /* of the values, once unpacked */
+    bool has_gaps;      /* if not, a block's `present` means nothing */
+    bool sequential;    /* it cannot, or only slowly, be read out of order */
+    int64_t count;      /* or UNKNOWN, for text and raw streams */
+    struct shape shape; /* a grid of text has 0 rows until its count is known */
     bool column_major;
     void *state;
 
     /* Read up to n elements, from number `first` in the file's own order. Returns how many there
-       were, or -1. `fill` is all false on entry. A stream must be read in order. */
+       were, or -1. */
     int64_t (*read)(struct input *input, int64_t first, int64_t n, struct block block);
     void (*close)(struct input *input);
 };
 
 /* The input must be closed whether or not this succeeds. */
-bool input_open(struct input *input, const char *name, const struct input_options *options);
+bool input_open(struct input *input, const char *name, const struct input_options *options,
+                enum text_form form);
 void input_close(struct input *input);
 
-/* input->read, which also clears `fill` and refuses integers that cannot be read exactly. */
 int64_t input_read(struct input *input, int64_t first, int64_t n, struct block block);
+
+/* Copy an unread input to scratch space, so that it has a count and can be read in any order. */
+bool input_spool(struct input *input);
+
+/* If `name` is that of a NetCDF file, add the selector of each variable of numbers in it. */
+bool input_variables(const char *name, struct names *variables);
 
 /* ---- For and from the formats --------------------------------------------------------------- */
 
-/* Set `count` from the extents, unless its bytes would overflow. */
-bool input_count_elements(struct input *input, struct element element);
+/* Set `count` from the shape, unless it is too large. */
+bool input_count_elements(struct input *input);
+
+/* Set a count that was unknown. */
+void input_set_count(struct input *input, int64_t count);
 
 bool raw_open(struct input *input, struct element element, int64_t offset);
 bool npy_open(struct input *input);
 bool netcdf_open(struct input *input);
-bool text_open(struct input *input, const struct input_options *options);
+bool netcdf_variables(struct file *file, struct names *variables);
+bool text_open(struct input *input, const struct input_options *options, enum text_form form);
 
 /* The version of libnetcdf, or null in a build without it. */
 const char *netcdf_library(void);
+
+/* The names of the columns that a text was opened for as TEXT_VARIABLES; none if it is a list. */
+const struct names *text_variables(const struct input *input);
 
 /* Text has no index, so ranks divide it by bytes. This narrows the input to this rank's lines. */
 bool text_take_share(struct input *input);

@@ -23,7 +23,7 @@ static char narrow(uint64_t unit)
 /* Keep the unread text, and read more behind it. */
 static bool refill(struct lines *lines)
 {
-    size_t kept = span_size(lines->unread), width = (size_t)lines->unit.size;
+    size_t kept = span_size(lines->unread), width = (size_t)lines->unit_size;
     if (kept > 0)
         memmove(lines->buffer, lines->unread.begin, kept);
     if (kept >= lines->capacity / 2) {
@@ -36,7 +36,7 @@ static bool refill(struct lines *lines)
     }
     char *fresh = lines->buffer + kept;
     size_t wanted = (lines->capacity - kept) / width * width;
-    int64_t got = file_read(lines->file, lines->mark_size + (lines->buffered * lines->unit.size),
+    int64_t got = file_read(lines->file, lines->mark_size + (lines->buffered * lines->unit_size),
                             fresh, wanted);
     if (got < 0)
         return false;
@@ -45,7 +45,7 @@ static bool refill(struct lines *lines)
                     lines->file->name);
     size_t units = (size_t)got / width;
     for (size_t i = 0; width > 1 && i < units; i++)
-        fresh[i] = narrow(element_bits(lines->unit, fresh + (i * width)));
+        fresh[i] = narrow(element_bits(fresh + (i * width), width, lines->order));
     lines->unread = (struct span){lines->buffer, fresh + units};
     lines->buffered += (int64_t)units;
     lines->ended = (size_t)got < wanted;
@@ -54,12 +54,12 @@ static bool refill(struct lines *lines)
 
 bool lines_open(struct lines *lines, struct file *file)
 {
-    *lines = (struct lines){.file = file, .unit = {ELEMENT_UNSIGNED, 1, ORDER_NATIVE}};
+    *lines = (struct lines){.file = file, .unit_size = 1};
     if (file_starts_with(file, "\xef\xbb\xbf")) {
         lines->mark_size = 3;
     } else if (file_starts_with(file, "\xff\xfe") || file_starts_with(file, "\xfe\xff")) {
-        lines->mark_size = lines->unit.size = 2;
-        lines->unit.order = file->head[0] == 0xff ? ORDER_LITTLE : ORDER_BIG;
+        lines->mark_size = lines->unit_size = 2;
+        lines->order = file->head[0] == 0xff ? ORDER_LITTLE : ORDER_BIG;
     }
     return refill(lines);
 }
@@ -120,7 +120,7 @@ int64_t lines_position(const struct lines *lines)
 
 int64_t lines_size(const struct lines *lines)
 {
-    return (lines->file->size - lines->mark_size) / lines->unit.size;
+    return (lines->file->size - lines->mark_size) / lines->unit_size;
 }
 
 bool lines_seek(struct lines *lines, int64_t position)

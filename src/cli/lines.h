@@ -10,7 +10,8 @@
 
 struct lines {
     struct file *file;
-    struct element unit;
+    int64_t unit_size;
+    enum byte_order order;
     int64_t mark_size;
     char *buffer;
     size_t capacity;

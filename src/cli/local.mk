@@ -2,14 +2,18 @@
 
 noinst_LTLIBRARIES += src/cli/libcli.la
 src_cli_libcli_la_SOURCES = \
-    src/cli/arguments.c src/cli/arguments.h src/cli/battery.c src/cli/battery.h \
-    src/cli/dialect.c src/cli/dialect.h src/cli/element.c src/cli/element.h src/cli/file.c \
-    src/cli/file.h src/cli/info.c src/cli/input.c src/cli/input.h src/cli/json.c src/cli/json.h \
-    src/cli/lines.c src/cli/lines.h src/cli/message.c src/cli/message.h src/cli/npy.c \
-    src/cli/numeral.c src/cli/numeral.h src/cli/progress.c src/cli/progress.h src/cli/ranks.h \
-    src/cli/raw.c src/cli/reduce.c src/cli/result.c src/cli/result.h src/cli/selftest.c \
-    src/cli/span.h src/cli/table.c src/cli/table.h src/cli/text.c src/cli/tiling.c \
-    src/cli/tiling.h src/cli/walk.c src/cli/walk.h
+    src/cli/arguments.c src/cli/arguments.h src/cli/battery.c src/cli/battery.h src/cli/buffer.c \
+    src/cli/buffer.h src/cli/dialect.c src/cli/dialect.h src/cli/element.c src/cli/element.h \
+    src/cli/evaluate.c src/cli/evaluate.h src/cli/file.c src/cli/file.h src/cli/header.c \
+    src/cli/info.c src/cli/input.c src/cli/input.h src/cli/json.c src/cli/json.h src/cli/lines.c \
+    src/cli/lines.h src/cli/message.c src/cli/message.h src/cli/names.c src/cli/names.h \
+    src/cli/npy.c src/cli/numeral.c src/cli/numeral.h src/cli/operands.c src/cli/operands.h \
+    src/cli/operation.c src/cli/operation.h src/cli/piece.c src/cli/piece.h src/cli/progress.c \
+    src/cli/progress.h src/cli/ranks.h src/cli/raw.c src/cli/reduce.c src/cli/result.c \
+    src/cli/result.h src/cli/sample.c src/cli/sample.h src/cli/scratch.c src/cli/scratch.h \
+    src/cli/selftest.c src/cli/shape.c src/cli/shape.h src/cli/span.h src/cli/stats.c \
+    src/cli/table.c src/cli/table.h src/cli/text.c src/cli/tiling.c src/cli/tiling.h \
+    src/cli/tree.c src/cli/tree.h src/cli/trials.c src/cli/trials.h
 cli_libs = src/cli/libcli.la libsamesum.la $(OFFLOAD_RUNTIME_LIBS) -lm
 
 bin_PROGRAMS += samesum
@@ -35,8 +39,9 @@ EXTRA_PROGRAMS += samesum-node
 samesum_node_SOURCES = src/cli/main.c src/cli/netcdf_absent.c src/cli/ranks_absent.c
 samesum_node_LDADD = $(cli_libs)
 
-cli_tests = tests/cli/binary.sh tests/cli/command.sh tests/cli/netcdf.sh tests/cli/node.sh \
-    tests/cli/ocean.sh tests/cli/ranks.sh tests/cli/text.sh
+cli_tests = tests/cli/axes.sh tests/cli/binary.sh tests/cli/command.sh tests/cli/netcdf.sh \
+    tests/cli/node.sh tests/cli/ocean.sh tests/cli/operations.sh tests/cli/ranks.sh \
+    tests/cli/stats.sh tests/cli/text.sh
 TESTS += $(cli_tests)
 EXTRA_DIST += $(cli_tests) tests/cli/common.sh tests/tap.sh
 check_PROGRAMS += tests/cli/encode tests/cli/faulty
@@ -46,3 +51,13 @@ check_DATA = samesum-node$(EXEEXT)
 tests_cli_faulty_SOURCES = $(samesum_node_SOURCES) src/cli/battery.c tests/cli/faulty.c
 tests_cli_faulty_CPPFLAGS = $(AM_CPPFLAGS) -Dsamesum_reduce=faulty_reduce
 tests_cli_faulty_LDADD = $(cli_libs)
+
+if HAVE_MPFR
+check_PROGRAMS += tests/cli/oracle
+TESTS += tests/cli/oracle
+endif
+tests_cli_oracle_SOURCES = src/cli/battery.c src/cli/ranks_absent.c tests/cli/oracle.c
+tests_cli_oracle_CPPFLAGS = $(AM_CPPFLAGS) \
+    -Dsamesum_reduce=oracle_reduce -Dsamesum_scan=oracle_scan
+tests_cli_oracle_CFLAGS = $(GENERAL_TEST_CFLAGS)
+tests_cli_oracle_LDADD = src/cli/libcli.la $(GENERAL_TEST_LIBS) -lm

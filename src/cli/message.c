@@ -11,12 +11,16 @@ enum { MESSAGE_SIZE = 8192 };
 
 static char failure[MESSAGE_SIZE];
 
-/* Messages quote files, whose control characters must not reach a terminal. */
-static void print(char *message)
+void make_printable(char *text)
 {
-    for (char *c = message; *c; c++)
+    for (char *c = text; *c; c++)
         if ((unsigned char)*c < ' ' || *c == '\x7f')
             *c = '?';
+}
+
+static void print(char *message)
+{
+    make_printable(message);
     (void)fprintf(stderr, "samesum: %s\n", message);
 }
 

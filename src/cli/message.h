@@ -24,6 +24,9 @@ bool succeeded(samesum_status status);
 /* Zeroed memory for free(), or null with a failure recorded. */
 void *allocate(size_t count, size_t size);
 
+/* For text from a file, whose control characters must not reach a terminal. */
+void make_printable(char *text);
+
 void note(const char *format, ...) PRINTF_LIKE(1);
 
 #endif

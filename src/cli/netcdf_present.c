@@ -6,7 +6,9 @@
 #include "classic.h"
 #include "input.h"
 #include "message.h"
+#include "ranks.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <netcdf.h>
 #include <stdio.h>
@@ -21,8 +23,7 @@ enum {
 };
 
 static const struct stored_type {
-    enum element_kind kind;
-    int size;
+    samesum_type type, as_unsigned;
     union {
         int16_t i16;
         uint16_t u16;
@@ -34,32 +35,33 @@ static const struct stored_type {
         double f64;
     } fill; /* the default; bytes have none, since all their values are in use */
 } types[] = {
-    [NC_BYTE] = {ELEMENT_SIGNED, 1, {0}},
-    [NC_UBYTE] = {ELEMENT_UNSIGNED, 1, {0}},
-    [NC_SHORT] = {ELEMENT_SIGNED, 2, {.i16 = NC_FILL_SHORT}},
-    [NC_USHORT] = {ELEMENT_UNSIGNED, 2, {.u16 = NC_FILL_USHORT}},
-    [NC_INT] = {ELEMENT_SIGNED, 4, {.i32 = NC_FILL_INT}},
-    [NC_UINT] = {ELEMENT_UNSIGNED, 4, {.u32 = NC_FILL_UINT}},
-    [NC_INT64] = {ELEMENT_SIGNED, 8, {.i64 = NC_FILL_INT64}},
-    [NC_UINT64] = {ELEMENT_UNSIGNED, 8, {.u64 = NC_FILL_UINT64}},
-    [NC_FLOAT] = {ELEMENT_FLOAT, 4, {.f32 = NC_FILL_FLOAT}},
-    [NC_DOUBLE] = {ELEMENT_FLOAT, 8, {.f64 = NC_FILL_DOUBLE}},
+    [NC_BYTE] = {SAMESUM_I8, SAMESUM_U8, {0}},
+    [NC_UBYTE] = {SAMESUM_U8, SAMESUM_U8, {0}},
+    [NC_SHORT] = {SAMESUM_I16, SAMESUM_U16, {.i16 = NC_FILL_SHORT}},
+    [NC_USHORT] = {SAMESUM_U16, SAMESUM_U16, {.u16 = NC_FILL_USHORT}},
+    [NC_INT] = {SAMESUM_I32, SAMESUM_U32, {.i32 = NC_FILL_INT}},
+    [NC_UINT] = {SAMESUM_U32, SAMESUM_U32, {.u32 = NC_FILL_UINT}},
+    [NC_INT64] = {SAMESUM_I64, SAMESUM_U64, {.i64 = NC_FILL_INT64}},
+    [NC_UINT64] = {SAMESUM_U64, SAMESUM_U64, {.u64 = NC_FILL_UINT64}},
+    [NC_FLOAT] = {SAMESUM_F32, SAMESUM_F32, {.f32 = NC_FILL_FLOAT}},
+    [NC_DOUBLE] = {SAMESUM_F64, SAMESUM_F64, {.f64 = NC_FILL_DOUBLE}},
 };
 
 struct attribute {
     nc_type type;
     size_t length; /* 0 if it is absent */
     double value[MAX_VALUES];
-    unsigned char bytes[MAX_VALUES * sizeof(double)];
-    bool unpacked; /* it describes the values after unpacking */
+    uint64_t stored[MAX_VALUES]; /* room for the values in the attribute's own type */
+    bool unpacked;               /* it describes the values after unpacking */
 };
 
 struct variable {
     int file, group, id;
     nc_type type, unpacked_type; /* the second is NC_NAT if it is not packed */
-    struct element element;
+    samesum_type stored_type;
     struct attribute scale, offset, fill, missing, min, max;
-    unsigned char bytes[BLOCK * sizeof(double)];
+    struct names dimensions;
+    void *packed; /* a block of stored values, if they need unpacking */
 };
 
 const char *netcdf_library(void)
@@ -70,16 +72,16 @@ const char *netcdf_library(void)
     return version;
 }
 
-static bool check(const struct input *input, int status)
+static bool check(const char *name, int status)
 {
     return status == NC_NOERR ||
-           fail("%s: %s%s", input->name, nc_strerror(status),
+           fail("%s: %s%s", name, nc_strerror(status),
                 status == NC_EHDFERR ? "; the file may be truncated or damaged" : "");
 }
 
 static bool is_number(nc_type type)
 {
-    return type >= 0 && type <= NC_UINT64 && types[type].size > 0;
+    return type >= 0 && type <= NC_UINT64 && types[type].type != 0;
 }
 
 static bool is_floating(nc_type type)
@@ -96,17 +98,17 @@ static bool get_attribute(const struct input *input, const char *name, size_t le
     const struct variable *v = input->state;
     int status = nc_inq_att(v->group, v->id, name, &attribute->type, &attribute->length);
     if (status != NC_NOERR)
-        return status == NC_ENOTATT || check(input, status);
+        return status == NC_ENOTATT || check(input->name, status);
     if (!is_number(attribute->type))
         return fail("%s: its %s attribute is not a number", input->name, name);
     if (length ? attribute->length != length : attribute->length > MAX_VALUES)
         return fail("%s: its %s attribute has %zu values", input->name, name, attribute->length);
-    if (!check(input, nc_get_att(v->group, v->id, name, attribute->bytes)) ||
-        !check(input, nc_get_att_double(v->group, v->id, name, attribute->value)))
+    if (!check(input->name, nc_get_att(v->group, v->id, name, attribute->stored)) ||
+        !check(input->name, nc_get_att_double(v->group, v->id, name, attribute->value)))
         return false;
     /* Under _Unsigned, an attribute of the variable's type is unsigned too. */
-    if (attribute->type == v->type && v->element.size < 8)
-        element_widen(v->element, attribute->bytes, (int64_t)attribute->length, attribute->value);
+    for (size_t i = 0; attribute->type == v->type && i < attribute->length; i++)
+        attribute->value[i] = element_value(v->stored_type, attribute->stored, (int64_t)i);
     return true;
 }
 
@@ -158,8 +160,9 @@ static bool get_packing(struct input *input, struct variable *v)
     for (size_t i = 0; i < sizeof present / sizeof *present; i++)
         if (is_floating(present[i]) && v->unpacked_type != NC_DOUBLE)
             v->unpacked_type = present[i];
-    input->kind = is_floating(v->unpacked_type) ? ELEMENT_FLOAT : ELEMENT_SIGNED;
-    return true;
+    input->type = types[v->unpacked_type].type;
+    v->packed = allocate(BLOCK, samesum_type_size(v->stored_type));
+    return v->packed != NULL;
 }
 
 static bool get_validity(const struct input *input, struct variable *v)
@@ -173,15 +176,16 @@ static bool get_validity(const struct input *input, struct variable *v)
     if (range.length) {
         v->min = v->max = range;
         v->max.value[0] = range.value[1];
+        v->max.stored[0] = range.stored[1]; /* for `compare`, which reads only 64-bit ones */
     }
     if (v->min.length && v->max.length && v->min.unpacked == v->max.unpacked &&
         v->min.value[0] > v->max.value[0])
         return fail("%s: its valid range, from %g to %g, is empty", input->name, v->min.value[0],
                     v->max.value[0]);
-    if (!v->fill.length && v->element.size > 1) {
+    if (!v->fill.length && samesum_type_size(v->stored_type) > 1) {
         v->fill = (struct attribute){.type = v->type, .length = 1};
-        memcpy(v->fill.bytes, &types[v->type].fill, sizeof types[v->type].fill);
-        element_widen(v->element, v->fill.bytes, 1, v->fill.value);
+        memcpy(v->fill.stored, &types[v->type].fill, sizeof types[v->type].fill);
+        v->fill.value[0] = element_value(v->stored_type, v->fill.stored, 0);
     }
     return true;
 }
@@ -205,36 +209,63 @@ static double unpack(const struct variable *v, double stored)
     return exact ? value + 0.0 : (double)NAN;
 }
 
-static bool is_marker(const struct variable *v, const struct attribute *markers, int64_t i,
-                      double stored, double value)
+/* One element, before and after unpacking. */
+struct datum {
+    uint64_t bits; /* of a 64-bit integer, which a double may not equal */
+    double stored, value;
+};
+
+/* The sign of the difference between a stored element and value k of an attribute. */
+static int compare(const struct variable *v, struct datum datum, const struct attribute *attribute,
+                   size_t k)
 {
-    const size_t size = (size_t)v->element.size;
+    if (attribute->type == v->type && (v->type == NC_INT64 || v->type == NC_UINT64)) {
+        const uint64_t sign = v->stored_type == SAMESUM_I64 ? UINT64_C(1) << 63 : 0;
+        const uint64_t a = datum.bits ^ sign, b = attribute->stored[k] ^ sign;
+        return (a > b) - (a < b);
+    }
+    const double a = attribute->unpacked ? datum.value : datum.stored, b = attribute->value[k];
+    return (a > b) - (a < b);
+}
+
+static bool is_marker(const struct variable *v, struct datum datum, const struct attribute *markers)
+{
     for (size_t k = 0; k < markers->length; k++) {
-        double marker = markers->value[k];
-        if (is_floating(v->type)) {
-            if (stored == marker || (isnan(stored) && isnan(marker)))
-                return true;
-        } else if (markers->type == v->type) { /* 64-bit markers are seldom doubles */
-            if (memcmp(v->bytes + ((size_t)i * size), markers->bytes + (k * size), size) == 0)
-                return true;
-        } else if (stored == marker || (markers->unpacked && value == marker)) {
+        const double marker = markers->value[k];
+        if (isnan(datum.stored) || isnan(datum.value) || isnan(marker)
+                ? isnan(datum.stored) && isnan(marker)
+                : compare(v, datum, markers, k) == 0)
             return true;
-        }
+        if (markers->unpacked && datum.stored == marker)
+            return true;
     }
     return false;
 }
 
-static void decode(const struct variable *v, int64_t n, struct block block)
+static bool decode(const struct input *input, const void *stored, int64_t first, int64_t n,
+                   struct block block)
 {
-    element_widen(v->element, v->bytes, n, block.value);
+    const struct variable *v = input->state;
     for (int64_t i = 0; i < n; i++) {
-        double stored = block.value[i], value = v->unpacked_type ? unpack(v, stored) : stored;
-        block.value[i] = value;
-        block.fill[i] = is_marker(v, &v->fill, i, stored, value) ||
-                        is_marker(v, &v->missing, i, stored, value) ||
-                        (v->min.length && (v->min.unpacked ? value : stored) < v->min.value[0]) ||
-                        (v->max.length && (v->max.unpacked ? value : stored) > v->max.value[0]);
+        struct datum datum = {.stored = element_value(v->stored_type, stored, i)};
+        datum.value = v->packed ? unpack(v, datum.stored) : datum.stored;
+        if (v->type == NC_INT64 || v->type == NC_UINT64)
+            datum.bits = ((const uint64_t *)stored)[i];
+        block.present[i] = !is_marker(v, datum, &v->fill) && !is_marker(v, datum, &v->missing) &&
+                           !(v->min.length && compare(v, datum, &v->min, 0) < 0) &&
+                           !(v->max.length && compare(v, datum, &v->max, 0) > 0);
+        if (v->unpacked_type == NC_FLOAT)
+            ((float *)block.value)[i] = (float)datum.value;
+        else if (v->unpacked_type == NC_DOUBLE)
+            ((double *)block.value)[i] = datum.value;
+        else if (v->packed && !isnan(datum.value))
+            ((int64_t *)block.value)[i] = (int64_t)datum.value;
+        else if (v->packed && block.present[i])
+            return fail("%s: element %" PRId64 " unpacks to an integer above 2^53 in size, which "
+                        "cannot be read exactly",
+                        input->name, first + i);
     }
+    return true;
 }
 
 /* The largest hyperslab that starts at element `first` and has at most n. Returns its size. */
@@ -243,8 +274,8 @@ static int64_t hyperslab(const struct input *input, int64_t first, int64_t n, si
 {
     int64_t size = 1;
     bool whole = true;
-    for (int d = input->rank - 1; d >= 0; d--) {
-        int64_t extent = input->extent[d], index = first % extent;
+    for (int d = input->shape.rank - 1; d >= 0; d--) {
+        int64_t extent = input->shape.extent[d], index = first % extent;
         int64_t taken = whole ? n / size : 1;
         if (taken > extent - index)
             taken = extent - index;
@@ -260,17 +291,16 @@ static int64_t hyperslab(const struct input *input, int64_t first, int64_t n, si
 static int64_t netcdf_read(struct input *input, int64_t first, int64_t n, struct block block)
 {
     struct variable *v = input->state;
-    if (n > input->count - first)
-        n = input->count - first;
+    char *stored = v->packed ? v->packed : block.value;
+    const size_t size = samesum_type_size(v->stored_type);
     for (int64_t done = 0; done < n;) {
         size_t start[MAX_DIMENSIONS], count[MAX_DIMENSIONS];
-        unsigned char *bytes = v->bytes + (done * v->element.size);
+        char *next = stored + ((size_t)done * size);
         done += hyperslab(input, first + done, n - done, start, count);
-        if (!check(input, nc_get_vara(v->group, v->id, start, count, bytes)))
+        if (!check(input->name, nc_get_vara(v->group, v->id, start, count, next)))
             return -1;
     }
-    decode(v, n, block);
-    return n;
+    return decode(input, stored, first, n, block) ? n : -1;
 }
 
 /* ---- Opening -------------------------------------------------------------------------------- */
@@ -312,55 +342,112 @@ static bool find_variable(const struct input *input, struct variable *v)
 static bool get_type_and_shape(struct input *input, struct variable *v)
 {
     int dimensions[MAX_DIMENSIONS];
-    if (!check(input, nc_inq_var(v->group, v->id, NULL, &v->type, &input->rank, NULL, NULL)))
+    if (!check(input->name,
+               nc_inq_var(v->group, v->id, NULL, &v->type, &input->shape.rank, NULL, NULL)))
         return false;
     if (!is_number(v->type))
         return fail("%s does not hold numbers", input->name);
-    if (input->rank > MAX_DIMENSIONS)
+    if (input->shape.rank > MAX_DIMENSIONS)
         return fail("%s has more than %d dimensions", input->name, MAX_DIMENSIONS);
-    if (!check(input, nc_inq_vardimid(v->group, v->id, dimensions)))
+    if (!check(input->name, nc_inq_vardimid(v->group, v->id, dimensions)))
         return false;
-    for (int d = 0; d < input->rank; d++) {
+    for (int d = 0; d < input->shape.rank; d++) {
+        char name[NC_MAX_NAME + 1];
         size_t extent;
-        if (!check(input, nc_inq_dimlen(v->group, dimensions[d], &extent)))
+        if (!check(input->name, nc_inq_dim(v->group, dimensions[d], name, &extent)) ||
+            !names_add(&v->dimensions, "%s", name))
             return false;
-        input->extent[d] = (int64_t)extent;
+        input->shape.extent[d] = (int64_t)extent;
+        input->shape.name[d] = v->dimensions.name[d];
     }
-    v->element = (struct element){types[v->type].kind, types[v->type].size, ORDER_NATIVE};
-    if (v->element.kind == ELEMENT_SIGNED && marked_unsigned(v))
-        v->element.kind = ELEMENT_UNSIGNED;
-    input->kind = v->element.kind;
-    input->stores_integers = !is_floating(v->type);
-    return input_count_elements(input, v->element);
+    v->stored_type = marked_unsigned(v) ? types[v->type].as_unsigned : types[v->type].type;
+    input->type = v->stored_type;
+    input->has_gaps = true;
+    return input_count_elements(input);
+}
+
+/* Read out of order, compressed chunks that overflow the cache are inflated again and again. */
+static void set_cache(struct input *input, const struct variable *v)
+{
+    int deflated = 0;
+    /* Classic files have no chunks, and refuse this. */
+    (void)nc_set_var_chunk_cache(v->group, v->id, CHUNK_CACHE, CHUNK_SLOTS, 0.75F);
+    (void)nc_inq_var_deflate(v->group, v->id, NULL, &deflated, NULL);
+    input->sequential =
+        deflated && input->count > CHUNK_CACHE / (int64_t)samesum_type_size(v->stored_type);
+}
+
+static bool open_file(struct file *file, int *id)
+{
+    if (file->stream)
+        return fail("%s is NetCDF, which must be read from a regular file", file->name);
+    if (file_starts_with(file, "CDF") && !classic_is_whole(file))
+        return false;
+    /* libnetcdf would fetch a name that looks like a URL. A canonical path never does: it starts
+       with a slash, and has no two together. */
+    char *path = realpath(file->name, NULL);
+    int status = path ? nc_open(path, NC_NOWRITE, id) : NC_ENOTFOUND;
+    free(path);
+    return check(file->name, status);
 }
 
 static void netcdf_close(struct input *input)
 {
-    nc_close(((struct variable *)input->state)->file);
+    struct variable *v = input->state;
+    nc_close(v->file);
+    names_free(&v->dimensions);
+    free(v->packed);
 }
 
 bool netcdf_open(struct input *input)
 {
-    if (input->file.stream)
-        return fail("%s is NetCDF, which must be read from a regular file", input->file.name);
-    if (file_starts_with(&input->file, "CDF") && !classic_is_whole(&input->file))
-        return false;
     struct variable *v = input->state = allocate(1, sizeof *v);
-    if (!v)
-        return false;
-
-    /* libnetcdf would fetch a name that looks like a URL. A canonical path never does: it starts
-       with a slash, and has no two together. */
-    char *path = realpath(input->path, NULL);
-    int status = path ? nc_open(path, NC_NOWRITE, &v->file) : NC_ENOTFOUND;
-    free(path);
-    if (!check(input, status))
+    if (!v || !open_file(&input->file, &v->file))
         return false;
     input->read = netcdf_read;
     input->close = netcdf_close;
     if (!find_variable(input, v) || !get_type_and_shape(input, v))
         return false;
-    /* Classic files have no chunks, and refuse this. */
-    (void)nc_set_var_chunk_cache(v->group, v->id, CHUNK_CACHE, CHUNK_SLOTS, 0.75F);
+    set_cache(input, v);
     return get_packing(input, v) && get_validity(input, v);
+}
+
+/* ---- Listing -------------------------------------------------------------------------------- */
+
+/* `prefix` is the group's path, which is empty or ends in a slash. */
+static bool list_group(const char *file, int group, const char *prefix, struct names *variables)
+{
+    char name[NC_MAX_NAME + 1];
+    int count = 0;
+    bool ok = check(file, nc_inq_nvars(group, &count));
+    for (int id = 0; ok && id < count; id++) {
+        nc_type type;
+        ok = check(file, nc_inq_var(group, id, name, &type, NULL, NULL, NULL));
+        if (ok && is_number(type))
+            ok = names_add(variables, "%s%s", prefix, name);
+        else if (ok && ranks_self() == 0)
+            note("%s:%s%s does not hold numbers, and is left out", file, prefix, name);
+    }
+    if (!ok || !check(file, nc_inq_grps(group, &count, NULL)))
+        return false;
+    struct names paths = {0};
+    int *groups = allocate((size_t)count, sizeof *groups);
+    ok = groups && check(file, nc_inq_grps(group, NULL, groups));
+    for (int i = 0; ok && i < count; i++)
+        ok = check(file, nc_inq_grpname(groups[i], name)) &&
+             names_add(&paths, "%s%s/", prefix, name) &&
+             list_group(file, groups[i], paths.name[i], variables);
+    free(groups);
+    names_free(&paths);
+    return ok;
+}
+
+bool netcdf_variables(struct file *file, struct names *variables)
+{
+    int id;
+    if (!open_file(file, &id))
+        return false;
+    bool ok = list_group(file->name, id, "", variables);
+    nc_close(id);
+    return ok && (variables->count > 0 || fail("%s has no variable of numbers", file->name));
 }

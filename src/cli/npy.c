@@ -41,14 +41,11 @@ static bool parse_descr(const struct input *input, char **at, struct element *el
     const char *descr = accept_string(at);
     if (!descr)
         return false;
-    const char *type = descr + (descr[0] && strchr("<>|=", descr[0]));
-    char *end = NULL;
-    long size = type[0] ? strtol(type + 1, &end, 10) : 0;
-    int kind = strcmp(type, "b1") == 0 ? ELEMENT_UNSIGNED : type[0];
-    if (!end || *end || !element_exists(kind, size))
-        return fail("%s has the type '%s'; samesum reads real numbers of up to 64 bits",
+    element->type = element_type_coded(descr + (descr[0] && strchr("<>|=", descr[0])));
+    if (!element->type)
+        return fail("%s has the type '%s'; samesum reads numbers with parts of up to 64 bits",
                     input->name, descr);
-    *element = (struct element){(enum element_kind)kind, (int)size, ORDER_NATIVE};
+    element->order = ORDER_NATIVE;
     if (descr[0] == '<' || descr[0] == '>')
         element->order = descr[0] == '<' ? ORDER_LITTLE : ORDER_BIG;
     return true;
@@ -58,13 +55,13 @@ static bool parse_shape(struct input *input, char **at)
 {
     if (!accept(at, "("))
         return false;
-    input->rank = 0;
+    input->shape.rank = 0;
     while (!accept(at, ")")) {
         if (!isdigit((unsigned char)**at))
             return false;
-        if (input->rank == MAX_DIMENSIONS)
+        if (input->shape.rank == MAX_DIMENSIONS)
             return fail("%s has more than %d dimensions", input->name, MAX_DIMENSIONS);
-        input->extent[input->rank++] = strtoll(*at, at, 10);
+        input->shape.extent[input->shape.rank++] = strtoll(*at, at, 10);
         accept(at, "L"); /* Python 2's long integers */
         if (!accept(at, ","))
             return accept(at, ")");
@@ -108,12 +105,12 @@ bool npy_open(struct input *input)
     if (version[0] < 1 || version[0] > 3 || version[1] != 0)
         return fail("%s: unknown .npy version %d.%d", file->name, version[0], version[1]);
 
-    const struct element length_field = {ELEMENT_UNSIGNED, version[0] == 1 ? 2 : 4, ORDER_LITTLE};
+    const int length_size = version[0] == 1 ? 2 : 4;
     int64_t offset = MAGIC_SIZE + sizeof version;
-    if (!file_read_all(file, offset, bytes, (size_t)length_field.size, "the .npy header"))
+    if (!file_read_all(file, offset, bytes, (size_t)length_size, "the .npy header"))
         return false;
-    offset += length_field.size;
-    size_t length = (size_t)element_bits(length_field, bytes);
+    offset += length_size;
+    size_t length = (size_t)element_bits(bytes, (size_t)length_size, ORDER_LITTLE);
     if (length > MAX_HEADER)
         return fail("%s: the .npy header claims %zu bytes; the limit is %d", file->name, length,
                     MAX_HEADER);
@@ -125,6 +122,5 @@ bool npy_open(struct input *input)
         ok =
             fail("%s: malformed .npy header, at byte %" PRId64, file->name, offset + (at - header));
     free(header);
-    return ok && input_count_elements(input, element) &&
-           raw_open(input, element, offset + (int64_t)length);
+    return ok && input_count_elements(input) && raw_open(input, element, offset + (int64_t)length);
 }

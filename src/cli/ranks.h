@@ -26,8 +26,12 @@ void ranks_broadcast(int root, void *bytes, size_t size);
 /* Collective: replace each number by its sum over the ranks. */
 void ranks_add(int64_t *numbers, int count);
 
-/* Collective: replace each accumulator by its merge over the ranks. */
-bool ranks_merge(samesum_accumulator *sums, int count);
+/* Copy bytes from one rank to rank 0. Only those two take part. */
+void ranks_fetch(int from, void *bytes, size_t size);
+
+/* Collective: replace each of `count` accumulators or partials of `op` by its merge over the
+   ranks. A failure is the same on all. */
+bool ranks_merge(samesum_op op, samesum_type type, void *unfinished, int64_t count);
 
 /* Collective: samesum_context_create, where "gpu:local" follows the rank within its node. */
 samesum_status ranks_context_create(samesum_context **context, const char *device);

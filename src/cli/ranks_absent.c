@@ -43,9 +43,14 @@ void ranks_add(int64_t *numbers, int count)
     (void)numbers, (void)count;
 }
 
-bool ranks_merge(samesum_accumulator *sums, int count)
+void ranks_fetch(int from, void *bytes, size_t size)
 {
-    (void)sums, (void)count;
+    (void)from, (void)bytes, (void)size;
+}
+
+bool ranks_merge(samesum_op op, samesum_type type, void *unfinished, int64_t count)
+{
+    (void)op, (void)type, (void)unfinished, (void)count;
     return true;
 }
 

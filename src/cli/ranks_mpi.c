@@ -102,17 +102,19 @@ void ranks_add(int64_t *numbers, int count)
         MPI_Allreduce(MPI_IN_PLACE, numbers, count, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
 }
 
-bool ranks_merge(samesum_accumulator *sums, int count)
+void ranks_fetch(int from, void *bytes, size_t size)
 {
-    if (!started)
-        return true;
-    MPI_Datatype type = MPI_DATATYPE_NULL;
-    MPI_Op op = MPI_OP_NULL;
-    if (!ranks_agree(succeeded((samesum_status)samesum_mpi_accumulator_type(&type)) &&
-                     succeeded((samesum_status)samesum_mpi_accumulator_op(&op))))
-        return false;
-    MPI_Allreduce(MPI_IN_PLACE, sums, count, type, op, MPI_COMM_WORLD);
-    return true;
+    if (from != 0 && self == from)
+        MPI_Send(bytes, (int)size, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+    else if (from != 0 && self == 0)
+        MPI_Recv(bytes, (int)size, MPI_BYTE, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+bool ranks_merge(samesum_op op, samesum_type type, void *unfinished, int64_t count)
+{
+    const samesum_view view = samesum_vector(unfinished, type, SAMESUM_HOST, count, 1);
+    return !started || succeeded((samesum_status)samesum_mpi_reduce_global(
+                           NULL, op, &view, NULL, &view, NULL, MPI_COMM_WORLD));
 }
 
 samesum_status ranks_context_create(samesum_context **context, const char *device)

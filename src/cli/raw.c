@@ -8,14 +8,13 @@
 
 struct raw {
     struct element element;
-    int64_t offset;
-    unsigned char bytes[BLOCK * sizeof(double)];
+    int64_t offset, width;
 };
 
 /* Once the file's size is known: a stream's is known only at its end. */
 static bool check_size(const struct input *input, const struct raw *raw, int64_t size)
 {
-    int64_t width = raw->element.size, needed = raw->offset + (input->count * width);
+    int64_t width = raw->width, needed = raw->offset + (input->count * width);
     if (input->count == UNKNOWN)
         return size % width == 0 ||
                fail("%s: truncated, or of another type: %" PRId64 " bytes are not a whole number "
@@ -32,21 +31,19 @@ static bool check_size(const struct input *input, const struct raw *raw, int64_t
 /* A stream of known count must end there. */
 static bool check_end(struct input *input, struct raw *raw)
 {
-    int64_t end = raw->offset + (input->count * raw->element.size);
-    int64_t extra = file_read(&input->file, end, raw->bytes, 1);
+    int64_t end = raw->offset + (input->count * raw->width);
+    int64_t extra = file_read(&input->file, end, &(char){0}, 1);
     return extra >= 0 && check_size(input, raw, end + extra);
 }
 
 static int64_t raw_read(struct input *input, int64_t first, int64_t n, struct block block)
 {
     struct raw *raw = input->state;
-    int64_t width = raw->element.size, offset = raw->offset + (first * width);
-    if (input->count != UNKNOWN && n > input->count - first)
-        n = input->count - first;
-    int64_t got = file_read(&input->file, offset, raw->bytes, (size_t)(n * width));
+    int64_t width = raw->width, offset = raw->offset + (first * width);
+    int64_t got = file_read(&input->file, offset, block.value, (size_t)(n * width));
     if (got < 0 || (got < n * width && !check_size(input, raw, offset + got)))
         return -1;
-    element_widen(raw->element, raw->bytes, got / width, block.value);
+    element_make_native(raw->element, block.value, got / width);
     if (input->file.stream && first + n == input->count && !check_end(input, raw))
         return -1;
     return got / width;
@@ -57,15 +54,14 @@ bool raw_open(struct input *input, struct element element, int64_t offset)
     struct raw *raw = input->state = allocate(1, sizeof *raw);
     if (!raw)
         return false;
-    raw->element = element;
-    raw->offset = offset;
+    *raw = (struct raw){element, offset, (int64_t)samesum_type_size(element.type)};
     input->read = raw_read;
-    input->kind = element.kind;
-    input->stores_integers = element.kind != ELEMENT_FLOAT;
+    input->type = element.type;
+    input->sequential = input->file.stream;
     if (input->file.stream)
         return input->count != 0 || check_end(input, raw);
     if (!check_size(input, raw, input->file.size))
         return false;
-    input->count = (input->file.size - offset) / element.size;
+    input->count = (input->file.size - offset) / raw->width;
     return true;
 }

@@ -1,159 +1,141 @@
-/* The reducing commands: stream each rank's share into an accumulator, merge, and round once. */
+/* The commands that reduce: one operation, over the whole array or along some of its axes. */
 #include "config.h"
 
 #include "arguments.h"
+#include "evaluate.h"
 #include "json.h"
 #include "message.h"
-#include "progress.h"
-#include "result.h"
-#include "walk.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-struct total {
-    samesum_accumulator sum;
-    int64_t count;          /* of the elements, or pairs, that hold no fill value */
-    enum element_kind kind; /* the widest among the inputs; known on rank 0 */
-};
-
-/* Close up the blocks over each index at which any has a fill value. Returns what is left. */
-static int64_t drop_fill_values(const struct walk *walk, int64_t n)
+/* A number from 0, or from -1 for the last; or a name. */
+static int find_axis(const struct shape *shape, struct span word)
 {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < n; i++) {
-        bool fill = false;
-        for (int k = 0; k < walk->inputs; k++) {
-            fill |= walk->block[k].fill[i];
-            walk->block[k].value[kept] = walk->block[k].value[i];
-        }
-        kept += !fill;
+    char text[512], *end;
+    (void)snprintf(text, sizeof text, "%.*s", (int)span_size(word), word.begin);
+    const long number = strtol(text, &end, 10);
+    if (end == text || *end != '\0')
+        return shape_find(shape, text);
+    if (number < -shape->rank || number >= shape->rank)
+        return UNKNOWN;
+    return (int)(number < 0 ? number + shape->rank : number);
+}
+
+static bool find_kept_axes(const struct operands *operands, const char *list, uint64_t *kept)
+{
+    const struct shape *shape = &operands->shape;
+    *kept = list ? UINT64_MAX : 0;
+    for (const char *next = list; next; next = *next ? next + 1 : NULL) {
+        const struct span word = span_trim((struct span){next, next + strcspn(next, ",")});
+        const int axis = find_axis(shape, word);
+        if (axis == UNKNOWN)
+            return fail("--axis: '%.*s' is not one axis of %s, which is %s%s", SPAN_QUOTED(word),
+                        operands->leader, shape_text(shape).text,
+                        operands->input[ROLE_X].format == FORMAT_RAW ? "; see --shape" : "");
+        if (!(*kept & axis_bit(axis)))
+            return fail("--axis names axis %d twice", axis);
+        *kept &= ~axis_bit(axis);
+        next += strcspn(next, ",");
     }
-    return kept;
-}
-
-static bool add_block(samesum_context *context, samesum_op op, const struct walk *walk, int64_t n,
-                      samesum_accumulator *sum)
-{
-    samesum_view x = samesum_vector(walk->block[0].value, SAMESUM_F64, SAMESUM_HOST, n, 1);
-    samesum_view y = samesum_vector(walk->block[1].value, SAMESUM_F64, SAMESUM_HOST, n, 1);
-    samesum_view running = samesum_scalar(sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
-    samesum_options options = {.size = sizeof options, .start = &running};
-    return succeeded(
-        samesum_reduce(context, op, &x, walk->inputs > 1 ? &y : NULL, &running, &options));
-}
-
-/* An `op` of 0 only counts. */
-static bool add_share(samesum_context *context, samesum_op op, struct walk *walk,
-                      struct total *total)
-{
-    struct progress progress = progress_start();
-    int64_t n;
-    while ((n = walk_next(walk)) > 0) {
-        int64_t kept = drop_fill_values(walk, n);
-        total->count += kept;
-        if (op && !add_block(context, op, walk, kept, &total->sum))
-            break;
-        progress_update(&progress, walk_progress(walk), walk->elements);
-    }
-    progress_erase(&progress);
-    return n == 0;
-}
-
-/* Collective. */
-static bool compute(const struct arguments *arguments, struct total *total)
-{
-    const struct command *command = arguments->command;
-    *total = (struct total){.kind = ELEMENT_UNSIGNED};
-    samesum_context *context = NULL;
-    bool ok = ranks_agree(succeeded(ranks_context_create(&context, arguments->device)));
-    if (ok) {
-        struct walk walk;
-        ok = walk_open(&walk, command->inputs, arguments->input, &arguments->reading);
-        for (int i = 0; i < command->inputs; i++) {
-            if (total->kind != ELEMENT_FLOAT && walk.input[i].kind != ELEMENT_UNSIGNED)
-                total->kind = walk.input[i].kind;
-            if (!command->op) /* an integer need not fit a double to be counted */
-                walk.input[i].stores_integers = false;
-        }
-        ok = ok && ranks_agree(add_share(context, command->op, &walk, total));
-        walk_close(&walk);
-    }
-    samesum_context_destroy(context);
-    if (ok)
-        ranks_add(&total->count, 1);
-    return ok && ranks_merge(&total->sum, 1);
-}
-
-/* A whole sum below 2^106 is exactly its nearest double plus that of the remainder. */
-static bool to_integer(const struct total *total, struct result *result)
-{
-    const bool is_signed = total->kind == ELEMENT_SIGNED;
-    const double least = is_signed ? -0x1p63 : 0, limit = is_signed ? 0x1p63 : 0x1p64;
-    samesum_accumulator remainder = total->sum;
-    double high = samesum_accumulator_round_double(&remainder);
-    if (!succeeded(samesum_accumulator_add(&remainder, -high)))
-        return false;
-    double low = samesum_accumulator_round_double(&remainder);
-    if (high < least || (high == least && low < 0) || high > limit || (high == limit && low >= 0))
-        return fail("the result, about %.6g, does not fit in a 64-bit integer; --result f64 gives "
-                    "it rounded",
-                    high);
-    /* Modulo 2^64, since `high` alone may be just out of range. */
-    uint64_t magnitude = (uint64_t)fmod(fabs(high), 0x1p64);
-    uint64_t bits = (high < 0 ? 0 - magnitude : magnitude) + (uint64_t)(int64_t)low;
-    *result = is_signed ? result_of_signed((int64_t)bits) : result_of_unsigned(bits);
     return true;
 }
 
-static bool finish(const struct arguments *arguments, const struct total *total,
-                   struct result *result)
+/* Write the members "axes" and "shape". */
+static void write_json_axes(const struct shape *shape, uint64_t kept)
 {
-    const samesum_accumulator *sum = &total->sum;
-    const bool root = arguments->command->op == SAMESUM_NRM2;
-    if (!arguments->command->op)
-        *result = result_of_signed(total->count);
-    else if (!arguments->result && !root && total->kind != ELEMENT_FLOAT)
-        return to_integer(total, result);
-    else if (arguments->result == SAMESUM_F32)
-        *result = result_of_float(root ? samesum_accumulator_sqrt_float(sum)
-                                       : samesum_accumulator_round_float(sum));
-    else
-        *result = result_of_double(root ? samesum_accumulator_sqrt_double(sum)
-                                        : samesum_accumulator_round_double(sum));
-    return true;
-}
-
-static void print_json(const struct arguments *arguments, int64_t count,
-                       const struct result *result)
-{
-    json_open(NULL, '{');
-    json_string("operation", arguments->command->name);
-    json_open("inputs", '[');
-    for (int i = 0; i < arguments->command->inputs; i++)
-        json_string(NULL, arguments->input[i]);
+    json_open("axes", '[');
+    for (int d = 0; d < shape->rank; d++)
+        if (!(kept & axis_bit(d)))
+            json_integer(NULL, d);
     json_close(']');
-    json_integer("count", count);
-    json_string("type", result->type);
-    json_literal("value", result->finite ? result->decimal : "null");
-    json_string("decimal", result->decimal);
-    json_string("hex", result->hex[0] ? result->hex : NULL);
-    json_close('}');
+    json_open("shape", '[');
+    for (int d = 0; d < shape->rank; d++)
+        if (kept & axis_bit(d))
+            json_integer(NULL, shape->extent[d]);
+    json_close(']');
+}
+
+/* For JSON, the last measure is the count. */
+static void print_result(const struct arguments *arguments, const struct task *task,
+                         const struct result *measures, bool with_index)
+{
+    if (arguments->json) {
+        json_literal("count", result_spell(&measures[task->measures - 1]).decimal);
+        if (with_index)
+            json_integer("index", measures->index);
+        result_write_json(measures);
+        return;
+    }
+    const struct spelling spelling = result_spell(measures);
+    if (with_index)
+        printf("%" PRId64 " ", measures->index);
+    printf("%s%s%s\n", spelling.decimal, spelling.hex[0] ? " " : "", spelling.hex);
+}
+
+static bool print_results(const struct arguments *arguments, const struct task *task,
+                          const struct shape *shape, const struct scratch *results, bool with_index)
+{
+    const bool listed = arguments->json && arguments->axes;
+    int64_t count = 1;
+    for (int d = 0; d < shape->rank; d++)
+        count *= task->kept & axis_bit(d) ? shape->extent[d] : 1;
+    if (arguments->json) {
+        json_open(NULL, '{');
+        arguments_write_json(arguments);
+    }
+    if (listed) {
+        write_json_axes(shape, task->kept);
+        json_open("results", '[');
+    }
+    for (int64_t i = 0; i < count && !ferror(stdout); i++) {
+        struct result measures[MAX_MEASURES];
+        if (!evaluate_fetch(task, results, i, measures))
+            return false;
+        if (listed)
+            json_open(NULL, '{');
+        print_result(arguments, task, measures, with_index);
+        if (listed)
+            json_close('}');
+    }
+    if (listed)
+        json_close(']');
+    if (arguments->json)
+        json_close('}');
+    return true;
+}
+
+static bool reduce(const struct arguments *arguments, bool with_index)
+{
+    const samesum_op op = arguments->command->op;
+    struct task task = {.measures = arguments->json && op != SAMESUM_COUNT ? 2 : 1,
+                        .op = {op, SAMESUM_COUNT},
+                        .rules = arguments->rules,
+                        .result = arguments->result};
+    samesum_context *context = NULL;
+    struct operands operands = {0};
+    struct scratch results = {0};
+    bool ok = ranks_agree(succeeded(ranks_context_create(&context, arguments->device))) &&
+              operands_open(&operands, &arguments->sources, arguments->axes ? TEXT_GRID : TEXT_LIST,
+                            with_index) &&
+              ranks_agree(ranks_self() >= operands.readers ||
+                          find_kept_axes(&operands, arguments->axes, &task.kept)) &&
+              evaluate(context, &operands, &task, &results);
+    if (ok && ranks_self() == 0)
+        ok = print_results(arguments, &task, &operands.shape, &results, with_index);
+    scratch_close(&results);
+    operands_close(&operands);
+    samesum_context_destroy(context);
+    return ok;
 }
 
 bool command_reduce(const struct arguments *arguments)
 {
-    struct total total;
-    struct result result;
-    if (!compute(arguments, &total))
-        return false;
-    if (ranks_self() != 0)
-        return true;
-    if (!finish(arguments, &total, &result))
-        return false;
-    if (arguments->json)
-        print_json(arguments, total.count, &result);
-    else
-        printf("%s%s%s\n", result.decimal, result.hex[0] ? " " : "", result.hex);
-    return true;
+    return reduce(arguments, false);
+}
+
+bool command_locate(const struct arguments *arguments)
+{
+    return reduce(arguments, true);
 }

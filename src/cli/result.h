@@ -2,19 +2,26 @@
 #ifndef SAMESUM_CLI_RESULT_H
 #define SAMESUM_CLI_RESULT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "element.h"
 
 struct result {
-    const char *type;
-    char decimal[48];
-    char hex[48]; /* empty for an integer */
-    bool finite;
+    samesum_type type;
+    int64_t index; /* of an extreme */
+    union {
+        double aligned;
+        unsigned char bytes[LARGEST_ELEMENT];
+    } value;
 };
 
-struct result result_of_double(double value);
-struct result result_of_float(float value);
-struct result result_of_signed(int64_t value);
-struct result result_of_unsigned(uint64_t value);
+/* Complex values are written as 1.5-2j. */
+struct spelling {
+    char decimal[96];
+    char hex[96]; /* empty for an integer */
+};
+
+struct spelling result_spell(const struct result *result);
+
+/* Write the members type, value, decimal and hex of a JSON object. */
+void result_write_json(const struct result *result);
 
 #endif

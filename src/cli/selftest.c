@@ -1,4 +1,5 @@
-/* samesum selftest: run the battery on every target in reach, against rank 0's reference path. */
+/* samesum selftest: run the battery on every target in reach, against its known digest. Rank 0's
+   reference path tells which reduction differs. */
 #include "config.h"
 
 #include "arguments.h"
@@ -63,6 +64,10 @@ static void add_result(struct selftest *test, const samesum_context *context,
             SET_TEXT(row->detail, "the first difference is in the %s", reduction);
             row->verdict = FAILED;
         }
+    }
+    if (row->verdict == PASSED && battery_digest(test->hashes) != BATTERY_DIGEST) {
+        SET_TEXT(row->detail, "the digest must be %016" PRIx64, BATTERY_DIGEST);
+        row->verdict = FAILED;
     }
 }
 

@@ -68,6 +68,18 @@ static inline bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static inline bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static inline bool span_has_digit(struct span span)
+{
+    while (span.begin < span.end && !is_digit(*span.begin))
+        span.begin++;
+    return !span_empty(span);
+}
+
 static inline struct span span_trim(struct span span)
 {
     while (span.begin < span.end && is_blank(*span.begin))

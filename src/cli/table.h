@@ -10,24 +10,48 @@ struct table {
     struct lines lines;
     struct dialect dialect;
     const struct input_options *options;
-    bool total_noted, missing_is_number;
+    enum text_form form;
+    bool missing_is_number;
     double missing_number;
 
-    int64_t column;               /* from 0, or UNKNOWN for every field */
+    int64_t column;               /* from 0, or UNKNOWN for every field, */
+    bool *wanted;                 /* or else, unless this is null, for those that it marks */
+    struct names variables;       /* for TEXT_VARIABLES, the names of the columns that are read */
     int64_t min_width, max_width; /* the fields that a row may have */
+    int64_t grid_width;           /* the values in every row, unless the form is TEXT_LIST */
     int64_t start, end;           /* the rows that start between these positions are read */
     struct fields row;            /* what is left of the current row, */
-    int64_t values_left;          /* and how many of those fields are values */
+    int64_t field, values_left;   /* from which field on, and how many of those are values */
 };
 
-/* `column` is a name, a number from 1, "all" or null. Close the lines even after a failure. */
+/* `column` is a name, a number from 1, "all" or null. Close the table even after a failure. */
 bool table_open(struct table *table, struct file *file, const char *column,
-                const struct input_options *options);
+                const struct input_options *options, enum text_form form);
+void table_close(struct table *table);
 
 /* Read only the rows that start from `begin` up to `end`. */
 bool table_seek(struct table *table, int64_t begin, int64_t end);
 
 /* Returns 1 with a value or a fill value, 0 at the end, or -1. */
-int table_next(struct table *table, double *value, bool *fill);
+int table_next(struct table *table, double *value, bool *present);
+
+/* ---- For header.c --------------------------------------------------------------------------- */
+
+/* What one pass over a line finds. Spreadsheets pad rows, so `filled` omits empty last fields. */
+struct row {
+    int64_t width, filled;
+    struct fields chosen; /* a cursor before the first value */
+    struct span total;    /* a label such as "Total", or nulls */
+    bool open_quote;
+};
+
+struct row table_measure(const struct table *table, struct span line);
+
+/* Make a line the current row. Comments and empty rows have no values. */
+bool table_begin_row(struct table *table, struct span line);
+bool table_refuse_open_quote(const struct table *table);
+
+/* The usual ways to write that a value is absent, and Fortran's for one too wide for its field. */
+bool looks_missing(struct span field);
 
 #endif

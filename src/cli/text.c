@@ -24,9 +24,9 @@ static int64_t share_position(const struct table *table, int share)
 static bool advance(struct text *text, int64_t stop)
 {
     double value;
-    bool fill;
+    bool present;
     int got = 1;
-    while (text->next < stop && (got = table_next(&text->table, &value, &fill)) > 0)
+    while (text->next < stop && (got = table_next(&text->table, &value, &present)) > 0)
         text->next++;
     return got >= 0;
 }
@@ -36,6 +36,8 @@ static bool seek_value(struct text *text, int64_t index)
     int share = ranks_count() - 1;
     while (text->first[share] > index)
         share--;
+    if (text->first[share] <= text->next && text->next <= index)
+        return advance(text, index);
     text->next = text->first[share];
     return table_seek(&text->table, share_position(&text->table, share), INT64_MAX) &&
            advance(text, index);
@@ -46,9 +48,10 @@ static int64_t text_read(struct input *input, int64_t first, int64_t n, struct b
     struct text *text = input->state;
     if (first != text->next && !seek_value(text, first))
         return -1;
+    double *value = block.value;
     int64_t done = 0;
     int got = 1;
-    while (done < n && (got = table_next(&text->table, &block.value[done], &block.fill[done])) > 0)
+    while (done < n && (got = table_next(&text->table, &value[done], &block.present[done])) > 0)
         done++;
     text->next += done;
     return got < 0 ? -1 : done;
@@ -57,18 +60,29 @@ static int64_t text_read(struct input *input, int64_t first, int64_t n, struct b
 static void text_close(struct input *input)
 {
     struct text *text = input->state;
-    lines_close(&text->table.lines);
+    table_close(&text->table);
     free(text->first);
 }
 
-bool text_open(struct input *input, const struct input_options *options)
+bool text_open(struct input *input, const struct input_options *options, enum text_form form)
 {
     struct text *text = input->state = allocate(1, sizeof *text);
-    input->kind = ELEMENT_FLOAT;
+    input->type = SAMESUM_F64;
+    input->has_gaps = options->missing != NULL;
+    input->sequential = true;
     input->read = text_read;
     input->close = text_close;
-    return text && table_open(&text->table, &input->file,
-                              input->selector ? input->selector : options->column, options);
+    if (!text || !table_open(&text->table, &input->file,
+                             input->selector ? input->selector : options->column, options, form))
+        return false;
+    if (text->table.form != TEXT_LIST)
+        input->shape = (struct shape){2, {0, text->table.grid_width}, {"row", "column"}};
+    return true;
+}
+
+const struct names *text_variables(const struct input *input)
+{
+    return &((const struct text *)input->state)->table.variables;
 }
 
 bool text_take_share(struct input *input)
@@ -89,7 +103,7 @@ bool text_index(struct input *input)
     ranks_add(first, shares + 1);
     for (int share = 0; share < shares; share++)
         first[share + 1] += first[share];
-    input->count = first[shares];
+    input_set_count(input, first[shares]);
     text->next = UNKNOWN;
     return true;
 }

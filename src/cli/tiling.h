@@ -1,22 +1,35 @@
-/* Cuts an array into boxes of at most BLOCK elements that read well in both row-major and
-   column-major order, to pair the elements of inputs whose layouts differ. */
+/* Cuts an array into tiles of at most BLOCK elements. A batch is the tiles that go into the same
+   results, and each of them is one of its steps. Both are numbered in row-major order. */
 #ifndef SAMESUM_CLI_TILING_H
 #define SAMESUM_CLI_TILING_H
 
-#include "input.h"
+#include "shape.h"
+
+/* The most results in a batch of several steps, each of which needs a partial. It is also the
+   length of a run in a file that is long enough to read. */
+enum { MAX_OPEN_RESULTS = 1 << 9 };
 
 struct tiling {
-    int rank;
-    int64_t extent[MAX_DIMENSIONS], side[MAX_DIMENSIONS];
-    int64_t tiles;
+    struct shape shape;
+    struct layout kept, reduced; /* the order of the results, and of each one's sequence */
+    int64_t side[MAX_DIMENSIONS];
+    int64_t batches, steps;
 };
 
-/* `shaped` has at least one element. With `in_order`, the tiles are consecutive row-major runs. */
-void tiling_plan(struct tiling *tiling, const struct input *shaped, bool in_order);
+struct tiling_wishes {
+    uint64_t kept;                  /* the axes that are not reduced */
+    const struct layout *x, *other; /* two layouts that should both read well */
+    int ranks;                      /* a small array is cut so that each has work */
+    bool in_sequence;               /* each step must hold the next elements of the sequences */
+    bool few_results;               /* even a batch of one step keeps to MAX_OPEN_RESULTS */
+};
 
-/* Read a tile into `block` in row-major order. Returns its size, or less if the input ends first;
-   or -1. A column-major input passes through `scratch`. */
-int64_t tiling_read(const struct tiling *tiling, int64_t tile, struct input *input,
-                    struct block block, struct block scratch);
+void tiling_plan(struct tiling *tiling, const struct shape *shape,
+                 const struct tiling_wishes *wishes);
+
+struct box tiling_box(const struct tiling *tiling, int64_t batch, int64_t step);
+
+/* Whether taking every step of each batch in turn reads such an array from end to end, once. */
+bool tiling_is_in_order(const struct tiling *tiling, const struct layout *layout);
 
 #endif

@@ -47,8 +47,17 @@ tap_fails "an integer result that does not fit" 'does not fit.*--result f64' sam
 tap_prints "the same, rounded on request" '9.223372036854776e+18 0x1p+63' \
     samesum asum a.npy --result f64
 echo 1 9007199254740993 | npy '<i8' C 2, >a.npy
-tap_fails "an integer that would be rounded" 'a.npy: element 1 .*exactly' samesum sum a.npy
-gives "it can still be counted" 2 samesum count a.npy
+gives "an integer that no double equals" 9007199254740994 samesum sum a.npy
+for type in '<c8 cf32le' '>c8 cf32be' '<c16 cf64le' '>c16 cf64be'; do
+    echo 1 2 0.5 -8 | npy "${type% *}" C 2, >a.npy
+    tail -c +129 a.npy >a.raw
+    gives ".npy of ${type% *}" 1.5-6j samesum sum a.npy
+    gives "raw ${type#* }" 1.5-6j samesum sum a.raw --raw "${type#* }"
+done
+echo 0x4b80 0x3f80 | encode '>u2' >a.raw
+gives "raw bf16" 16777217 samesum sum a.raw --raw bf16be
+printf '\0\7' >flags
+gives "a raw input of another type" 1 samesum sum a.raw --raw bf16be --mask flags:bool
 
 seq 6 | npy '<f8' C '2, 3' >whole.npy
 for size in 7 9 60 128 175; do
@@ -67,7 +76,7 @@ while IFS='|' read -r message dictionary; do
     npy_header "$dictionary" >bad.npy
     tap_fails "refused: $dictionary" "bad.npy.*$message" samesum sum bad.npy
 done <<'END'
-type '<c16'|{'descr': '<c16', 'fortran_order': False, 'shape': (0,)}
+type '<c32'|{'descr': '<c32', 'fortran_order': False, 'shape': (0,)}
 type ''|{'descr': '', 'fortran_order': False, 'shape': (0,)}
 records|{'descr': [('x', '<f8')], 'fortran_order': False, 'shape': (0,)}
 malformed|{'descr': '<f8', 'shape': (0,)}
@@ -94,8 +103,7 @@ for shape in '2 3 4' '700 1 530' '3 401 250' '2 1 140000'; do
     gives "Fortran order by a pipe, $shape" "$(squares $n)" piped c.npy samesum dot f.npy -
 done
 gives "Fortran by Fortran order" "$(squares "$n")" piped f.npy samesum dot - f.npy
-tap_fails "Fortran order cannot be reordered from a pipe" 'must be a regular file' \
-    piped f.npy samesum dot - c.npy
+gives "Fortran order from a pipe, reordered" "$(squares "$n")" piped f.npy samesum dot c.npy -
 
 column_major 2 1 3 | npy '<f4' F '2, 3' >f.npy
 seq 6 | encode '<i2' >six.raw

@@ -41,6 +41,10 @@ sum --result f32|0.1|0.1 0x1.99999ap-4
 sum --result=f32|1 0x1p-24 0x1p-100|1.0000001 0x1.000002p+0
 sum --result f32|1e39|inf inf
 nrm2 --result f32|1 1|1.4142135 0x1.6a09e6p+0
+sum --result f16|0.1|0.1 0x1.998p-4
+sum --result f16|2048 1 0x1p-100|2050 0x1.004p+11
+sum --result f16|65504|65500 0x1.ffcp+15
+sum --result bf16|3.14159|3.14 0x1.92p+1
 END
 
 echo '0x1.00000004p+0 1' >x
@@ -98,7 +102,19 @@ dot x y x|dot takes 2 inputs, not 3
 sum x --dev cpu|unknown option '--dev'
 sum x --device|--device needs a value
 sum x --json=1|--json takes no value
-sum x --result f16|--result cannot be 'f16'
+sum x --result f128|--result cannot be 'f128'
+nrm2 x y x|nrm2 takes 1 or 2 inputs, not 3
+nrm2 x y --weights x|neither --weights
+max x --weights y|max does not take --weights
+mean x --ddof 1|mean does not take --ddof
+var x --ddof -1|--ddof cannot be
+count x --result f64|count does not take --result
+stats x --axis 0|stats does not take --axis
+sum x --shape 2,|--shape cannot be
+sum x --shape 4294967296,4294967296|--shape cannot be
+sum x --replace-nan none|--replace-nan cannot be
+sum x --skip-nan --replace-nan 0|contradict
+sum x --totals keep|--totals cannot be
 sum x --raw f8|--raw cannot be 'f8'
 sum x --raw f32 --raw f64|--raw is given twice
 sum x --header-lines -1|--header-lines cannot be

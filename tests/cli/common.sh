@@ -22,12 +22,12 @@ piped() {
     cat "$file" | "$@"
 }
 
-# gives NAME DECIMAL COMMAND...: the command succeeds, and prints one line that starts so.
+# gives NAME WORDS COMMAND...: the command succeeds, and these are the first words of its lines.
 gives() {
     name=$1 wanted=$2
     shift 2
     tap_run "$@"
-    [ "$tap_status" -eq 0 ] && [ "$(cut -d' ' -f1 "$tap_stdout")" = "$wanted" ]
+    [ "$tap_status" -eq 0 ] && [ "$(cut -d' ' -f1 "$tap_stdout" | paste -sd' ' -)" = "$wanted" ]
     tap_verdict $? "$name" "$wanted"
 }
 
@@ -37,10 +37,15 @@ npy_header() {
 }
 
 # npy TYPE C|F SHAPE: a .npy file of the numbers on standard input, which are in storage order.
+# A complex element is two of them.
 npy() {
     [ "$2" = F ] && fortran=True || fortran=False
     npy_header "{'descr': '$1', 'fortran_order': $fortran, 'shape': ($3), }"
-    encode "$1"
+    case $1 in
+    ?c8) encode "${1%c8}f4" ;;
+    ?c16) encode "${1%c16}f8" ;;
+    *) encode "$1" ;;
+    esac
 }
 
 # column_major I J K: the numbers from 1 that fill an I x J x K array by rows, listed by columns.

@@ -41,6 +41,9 @@ floating limits are in real units|2|3.5|short|v:scale_factor = .5f; v:valid_min 
 float attributes unpack in float|1|16777216|short|v:add_offset = 16777216.f;|1, _, _, _
 double attributes unpack in double|1|16777217|short|v:add_offset = 16777216.;|1, _, _, _
 the product is rounded first|1|0|short|v:scale_factor = .1f; v:add_offset = -1.f;|10, _, _, _
+64-bit integers are exact|2|9007199254740994|int64||9007199254740993, _, 1, _
+and so are their limits|1|9007199254740994|int64|v:valid_range = 9007199254740993ll, 9007199254740995ll;|9007199254740992, 9007199254740994, 9007199254740996, -1
+and unsigned ones|1|18446744073709551000|uint64|v:valid_min = 18446744073709551000ull;|18446744073709551000, 18446744073709550999, 1, _
 integer attributes do not wrap|1|90000|short|v:scale_factor = 3s;|30000, _, _, _
 END
 
@@ -48,7 +51,6 @@ while IFS='|' read -r message type attributes values; do
     make_file v.nc nc4 "variables: $type v; $attributes data: v = $values;"
     tap_fails "refused: $type $attributes" "v.nc:v.*$message" samesum sum v.nc:v
 done <<'END'
-cannot be read exactly|int64||9007199254740993
 cannot be read exactly|int|v:scale_factor = 2147483647;|2147483647
 does not hold numbers|char||"a"
 missing_value attribute is not a number|float|v:missing_value = "-999";|1
@@ -64,6 +66,8 @@ column_major 2 1 3 | npy '<f8' F '2, 3' >f.npy
 gives "dot skips a pair with a fill value in either" 71 samesum dot pair.nc:a pair.nc:b
 gives "dot with Fortran order" 87 samesum dot f.npy pair.nc:a
 gives "a scalar in a group" 42 samesum sum pair.nc:g/s
+tap_prints "the count is of whole pairs" '"count": 4' \
+    sh -c 'samesum dot pair.nc:a pair.nc:b --json | grep -o "\"count\": [0-9]*"'
 tap_fails "different shapes" 'the shapes differ' samesum dot pair.nc:a pair.nc:t
 tap_fails "no variable" 'write FILE:VARIABLE.*: a, b, t$' samesum sum pair.nc
 tap_fails "an unknown variable" "no variable 'c'.*: a, b, t$" samesum sum pair.nc:c
@@ -71,6 +75,35 @@ tap_fails "an unknown group" "no group 'h'" samesum sum pair.nc:h/s
 tap_fails "a pipe" 'regular file' piped pair.nc samesum sum -:a
 head -c 3000 pair.nc >cut.nc
 tap_fails "a truncated netCDF-4 file" 'cut.nc.*truncated' samesum sum cut.nc:a
+
+make_file sea.nc nc4 'dimensions: time = 2, lat = 2, lon = 2, s = 1;
+    variables: short t(time, lat, lon); float w(lat), lon(lon); byte wet(lon, lat); char c(s);
+    wet:_FillValue = 9b;
+    data: t = 1, 2, 3, 4, 10, _, 30, 40; w = 1, 3; lon = 0, 90; wet = 1, 0, 1, _; c = "x";
+    group: g { variables: double k; data: k = 0.5; }'
+gives "axes by name" '10 80' samesum sum sea.nc:t --axis lon,lat
+gives "a result of fill values alone" '5.5 2 16.5 22' samesum mean sea.nc:t --axis time
+gives "weights broadcast by name" 244 samesum sum sea.nc:t --weights sea.nc:w
+gives "so does a transposed mask, with fill values" 13 samesum sum sea.nc:t --mask sea.nc:wet
+tap_fails "equal sizes do not join two dimensions" 'broadcast: .* \(lon 2\), .* \(lat 2\)' \
+    samesum sum sea.nc:lon --weights sea.nc:w
+tap_fails "an unknown axis" "'depth' is not one axis .*\(time 2, lat 2, lon 2\)" \
+    samesum sum sea.nc:t --axis depth
+
+tap_run samesum stats sea.nc
+[ "$(awk '{ print $1, $2, $3, $4, $7 }' "$tap_stdout")" = 'variable count min max sum
+t 7 1 40 90
+w 2 1 3 4
+lon 2 0 90 90
+wet 3 0 1 2
+g/k 1 0.5 0.5 0.5' ] && grep -q 'sea.nc:c does not hold numbers' "$tap_stderr"
+tap_verdict $? "stats of every variable" "five rows and a note"
+tap_matches "stats of one" '^lon +2 +0 +90 +45 +45 +90$' samesum stats sea.nc:lon
+tap_run samesum stats sea.nc --mask sea.nc:wet
+[ "$(awk '{ print $1, $7 }' "$tap_stdout" | paste -sd, -)" = 'variable sum,t 13,wet 2' ] &&
+    [ "$(grep -c 'is left out, since the shapes' "$tap_stderr")" -eq 3 ]
+tap_verdict $? "stats names the variables that a mask does not fit" "two rows and three notes"
+tap_fails "stats cannot read a pipe for each variable" 'regular files' text '1 1' stats sea.nc --mask -
 
 # libnetcdf itself would open this URL, and would take the second name for one.
 tap_fails "a URL" 'URLs are not read' samesum sum "file://$PWD/pair.nc#mode=bytes:a"

@@ -24,9 +24,14 @@ tap_verdict $? "it covers every instruction set" "a row for each"
 tap_fails "it fails without a device that was asked for" 'samesum: ' \
     samesum-node selftest --device gpu:999
 
-tap_run env FAULTY_TARGET=baseline faulty selftest --device cpu
-[ "$tap_status" -eq 1 ] && [ "$(grep -c FAILED "$tap_stdout")" -eq 1 ] &&
-    grep -q 'baseline .*FAILED: .* dot of 4099 ordinary f32' "$tap_stdout"
+# One run has a faulty instruction set and, if there is one, a faulty device.
+image=$(awk '$2 == "gpu:0" && $NF == "ok" { print $3; exit }' report)
+[ -n "$image" ] && device=gpu || device=cpu
+tap_run env FAULTY_TARGETS="baseline $image" faulty selftest --json --device "$device"
+tr '{' '\n' <"$tap_stdout" >faults
+[ "$tap_status" -eq 1 ] && [ "$(grep -c '"device": "cpu", .*"failed"' faults)" -eq 1 ] &&
+    grep -q '"baseline", .*"failed", .* dot of 4099 ordinary f32' faults &&
+    grep -q '"passed": false' faults
 tap_verdict $? "it finds a faulty instruction set" "one failure"
 tap_fails "tune refuses the CPU" 'samesum: ' samesum tune --device cpu --output unused
 
@@ -37,10 +42,7 @@ if ! device_or_skip "selftest and tune on a device"; then
 fi
 
 tap_succeeds "selftest covers arrays on the device" grep -Eq 'gpu:0 .* device .* ok$' report
-tap_run env FAULTY_TARGET="$(awk '$2 == "gpu:0" { print $3; exit }' report)" \
-    faulty selftest --device gpu --json
-[ "$tap_status" -eq 1 ] && grep -q '"arrays": "device", [^}]*"failed".*"passed": false' "$tap_stdout"
-tap_verdict $? "it finds a faulty device" "a failure"
+tap_succeeds "it finds a faulty device" grep -q '"arrays": "device", .*"failed"' faults
 
 tap_matches "info marks built-in shapes" 'from size 1 .*measured$' samesum info
 tap_matches "tune prints the shapes" 'from size 1 .* tuned$' samesum tune --output tuning

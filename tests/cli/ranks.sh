@@ -36,6 +36,16 @@ n=$((600 * 500))
 seq $n >long
 column_major 600 1 500 | npy '<f4' F '600, 500' >f.npy
 gives "tiles, paired with text" "$(squares $n)" on 2 dot f.npy long
+gives "batches of results, in turn" "$(seq 500 | awk '{ print 600 * $1 + 500 * 599 * 300 }' | paste -sd' ' -)" \
+    on 3 sum f.npy --axis 0
+printf '0\n5\n1\n5\n5\n' >peaks
+tap_prints "a tie between ranks' lines" '1 5 0x1.4p+2' on 3 argmax peaks
+gives "weights and a mask of text" 4.75 on 3 mean peaks --weights peaks --mask peaks
+seq 24 | npy '<i2' C '12, 2' >tall.npy
+tap_prints "few results, merged" "$(printf '11 23\n11 24')" on 3 argmax tall.npy --axis 0
+seq 24 | npy '<c16' C 12, >complex.npy
+tap_prints "a complex product" "$(samesum prod complex.npy)" on 3 prod complex.npy
+tap_prints "stats" "$(samesum stats table.csv --header-lines 2 --json)" on 3 stats table.csv --header-lines 2 --json
 gives "standard input" 500500 piped ragged on 3 sum -
 gives "standard input, paired with a file" "$(squares 1000)" piped ragged on 3 dot table.csv:x -
 gives "--mpi without a launcher" 15 samesum sum even --mpi
@@ -47,6 +57,7 @@ if [ "${HAVE_NETCDF-}" = yes ] && command -v ncgen >/dev/null; then
     echo 'netcdf x { dimensions: i = 2, j = 4; variables: int v(i, j);
         data: v = 1, 2, 4, _, 8, 16, 32, 64; }' | ncgen -o v.nc
     gives "NetCDF, with shares that end inside a row" 127 on 3 sum v.nc:v
+    tap_prints "stats of NetCDF" "$(samesum stats v.nc)" on 2 stats v.nc
 else
     tap_skip "NetCDF, with shares that end inside a row" "it needs libnetcdf and ncgen"
 fi
@@ -77,6 +88,8 @@ all_fail "the first bad line, on a later rank" "bad, line 500: 'x'" -n 3 ./each 
 all_fail "the same while indexing" "bad, line 500: 'x'" -n 3 ./each dot ragged bad
 all_fail "different lengths" 'even has 4 values' -n 3 ./each dot ragged even
 all_fail "a truncated file" 'truncated' -n 3 ./each sum cut.npy
+echo 1 1 0x7fffffffffffffff 1 1 1 | npy '<i8' C '3, 2' >big.npy
+all_fail "an overflow in one rank's results" 'gives it rounded' -n 3 ./each sum big.npy --axis 1
 all_fail "misuse" 'unknown option' -n 3 ./each sum even --fast
 all_fail "a file that one rank lacks" 'ragged: No such file' \
     -n 2 ./each sum ragged : -n 1 -wdir "$PWD/elsewhere" "$PWD/each" sum ragged

@@ -42,6 +42,13 @@ thousands apart|3000.5|--column 2|a;1 000\nb;2\302\240000,5\n
 a missing mark|3|--missing NA|NA\n1\nNA\n2\n
 a missing number|3|--missing -999|1 -999.0 2 -9.99e2\n
 empty cells|3|--column 2 --missing=|a,\nb,1\nc,\nd,2\n
+a row of totals, skipped|3|--column b --totals skip|a,b\nx,1\ny,2\nGrand Total,3\n
+the same under one column|3|--totals skip|1\n2\nTotal: 3\n
+a label that only looks like one|3|--column b --totals read|a,b\npartial,1\ntotal,2\n
+a label that only starts like one|3|--column b|a,b\nSummer,1\ntotality,2\n
+a heading with a digit, stated|3|--header-lines 1|t2m\n1\n2\n
+the same, named|3|--column t2m|t2m\n1\n2\n
+a title with a digit|3||Heights at 500 hPa\n1\n2\n
 a large exact integer|1.8446744073709552e+19||18446744073709551616\n
 END
 
@@ -56,6 +63,15 @@ while IFS='|' read -r name message options format; do
 done <<'END'
 a word among numbers|line 3: 'x' is not a number||1\r\n2\r\nx\r\n
 a slip in the first number|line 1: '1.0x' is not a number||1.0x\n2\n
+a letter in the first number|line 1: 'l.5' could be .*--header-lines 1||l.5\n2\n
+the same under a header|line 2: '<0.01' could be .*--header-lines 2||x\n<0.01\n2\n
+the same under a name|line 2: 'O.5' could be|--column x|x\nO.5\n2\n
+a word in the first number|line 1: 'about 2' could be||about 2\n3\n
+a fault for the first number|line 1: 'ERR' could be||ERR\n2\n
+marks for the first number|line 1: '.*' could be||?!?\n2\n
+a garbled first row among blanks|line 1: 'x 2' could be|--column 1|x 2\n3 4\n
+a row of totals|line 4: .*'Total'.*--totals skip.*--totals read|--column b|a,b\nx,1\ny,2\nTotal,3\n
+one labelled on the right|line 2: .*'SUM:'|--column 1|1;a\n1;SUM:\n
 a slip in the first row of a table|line 2: 'about 2' is not|--column y|x,y\n1,about 2\n3,4\n
 only words|line 1: no row of numbers||hello\n
 1,234|line 2: '1,234' is ambiguous.*--delimiter.*--decimal||12\n1,234\n
@@ -93,9 +109,6 @@ tap_verdict $? "a guessed header is reported" "a note"
 tap_run text 'Title\nx\n1\n' sum - --header-lines 2
 [ "$tap_status" -eq 0 ] && [ ! -s "$tap_stderr" ]
 tap_verdict $? "a stated header is not" "silence"
-tap_run text 'a,b\nx,1\nTotal,1\n' sum -:b
-grep -q "line 3: a row named 'total'" "$tap_stderr"
-tap_verdict $? "a row of totals is reported" "a note"
 
 printf 'x,y\n1,2\n3,NA\n5,6\n' >table.csv
 gives "two columns of one file" 32 samesum dot table.csv:x table.csv:y --missing NA

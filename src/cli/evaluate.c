@@ -1,0 +1,307 @@
+/* Works through the batches of results. The ranks take them in turn; or if there are too few, they
+   share the steps of each, and merge its partials. */
+#include "config.h"
+
+#include "evaluate.h"
+#include "operation.h"
+#include "piece.h"
+#include "progress.h"
+#include "ranks.h"
+#include "tree.h"
+
+#include <stdlib.h>
+
+struct work {
+    samesum_context *context;
+    struct operands *operands;
+    const struct task *task;
+    samesum_options rules;
+    samesum_type type[MAX_MEASURES];
+    struct tiling tiling;
+    struct piece piece;
+    struct tree *tree; /* for a complex product of several steps */
+    bool at_once;      /* a batch is one call for each measure, and needs no partials */
+    int sharers;       /* the ranks that work on one batch */
+
+    /* For one batch: the partials of each measure, one measure as the library gives it, and all. */
+    samesum_partial *partials;
+    void *values;
+    int64_t *indices;
+    struct result *results;
+
+    struct progress progress;
+    int64_t elements;
+};
+
+/* ---- Planning ------------------------------------------------------------------------------- */
+
+static bool choose_types(struct work *work)
+{
+    const struct task *task = work->task;
+    const struct input *input = work->operands->input, *widest = &input[ROLE_X];
+    for (int role = ROLE_Y; role < ROLES; role++) {
+        if (!input[role].name)
+            continue;
+        const enum element_kind kind = element_kind(input[role].type);
+        if (role >= ROLE_WEIGHTS && kind == ELEMENT_COMPLEX)
+            return fail("%s is complex, and a mask or weights must be real", input[role].name);
+        if (role != ROLE_MASK && kind > element_kind(widest->type))
+            widest = &input[role];
+    }
+    for (int m = 0; m < task->measures; m++) {
+        const samesum_op op = task->op[m];
+        const struct input *ruling = operation_has(op, TAKES_WEIGHTS | NEEDS_Y) ? widest : input;
+        samesum_type type = operation_result(op, element_kind(ruling->type));
+        if (task->result && !operation_has(op, COUNTS))
+            type = type != SAMESUM_CF64          ? task->result
+                   : task->result == SAMESUM_F32 ? SAMESUM_CF32
+                   : task->result == SAMESUM_F64 ? SAMESUM_CF64
+                                                 : task->result;
+        work->type[m] = type;
+        /* Better now than after reading everything. */
+        struct result unused;
+        if (samesum_identity(op, ruling->type, type, &unused.value) == SAMESUM_ERROR_TYPE)
+            return fail("%s: %s", ruling->name, samesum_last_error());
+    }
+    return true;
+}
+
+static bool is_complex_product(const struct work *work, int m)
+{
+    return work->task->op[m] == SAMESUM_PROD && element_kind(work->type[m]) == ELEMENT_COMPLEX;
+}
+
+static void plan(struct work *work)
+{
+    struct operands *operands = work->operands;
+    const struct layout *x = &operands->layout[ROLE_X];
+    struct tiling_wishes wishes = {.kept = work->task->kept,
+                                   .x = x,
+                                   .other = x,
+                                   .ranks = operands->readers,
+                                   .in_sequence = is_complex_product(work, 0),
+                                   .few_results = work->task->may_round};
+    for (int role = ROLES - 1; role > ROLE_X; role--)
+        if (operands->layout[role].rank == x->rank && !layout_equal(&operands->layout[role], x))
+            wishes.other = &operands->layout[role];
+    struct tiling *tiling = &work->tiling;
+    tiling_plan(tiling, &operands->shape, &wishes);
+
+    /* Spooling x is most of the work, and every rank would repeat it. */
+    if (operands->input[ROLE_X].sequential && !tiling_is_in_order(tiling, x))
+        operands->readers = 1;
+    const bool can_share = tiling->steps > 1 && !wishes.in_sequence;
+    work->sharers = can_share && tiling->batches < operands->readers ? operands->readers : 1;
+    work->at_once = tiling->steps == 1 && !work->task->may_round;
+}
+
+static bool prepare(struct work *work)
+{
+    const struct tiling *tiling = &work->tiling;
+    for (int role = 0; role < ROLES; role++) {
+        struct input *input = &work->operands->input[role];
+        if (input->sequential && !tiling_is_in_order(tiling, &work->operands->layout[role]) &&
+            !input_spool(input))
+            return false;
+        if (input->sequential) /* it cannot be read again, should a product be undecided */
+            work->rules.flags |= work->at_once ? 0 : SAMESUM_FULL_WIDTH;
+    }
+    if (!work->at_once && is_complex_product(work, 0) && !(work->tree = tree_create(work->context)))
+        return false;
+    const struct box first = tiling_box(tiling, 0, 0);
+    const size_t n = (size_t)box_size(&first, &tiling->kept);
+    const size_t all = n * (size_t)work->task->measures;
+    work->partials = allocate(work->at_once ? 0 : all, sizeof *work->partials);
+    work->values = allocate(n, LARGEST_ELEMENT);
+    work->indices = allocate(n, sizeof *work->indices);
+    work->results = allocate(all, sizeof *work->results);
+    return piece_create(&work->piece, work->operands, tiling) && work->partials && work->values &&
+           work->indices && work->results;
+}
+
+/* ---- One batch ------------------------------------------------------------------------------ */
+
+static bool check(samesum_status status)
+{
+    return status == SAMESUM_ERROR_OVERFLOW
+               ? fail("%s; --result f64 gives it rounded", samesum_last_error())
+               : succeeded(status);
+}
+
+static bool read_piece(struct work *work, int64_t batch, int64_t step, double part_of_batch)
+{
+    const struct operands *operands = work->operands;
+    const struct input *x = &operands->input[ROLE_X];
+    if (!piece_read(&work->piece, batch, step, work->rules.nans == SAMESUM_NANS_SKIP))
+        return false;
+    work->elements += box_size(&work->piece.box, &operands->layout[ROLE_X]);
+    double fraction = ((double)batch + part_of_batch) / (double)work->tiling.batches;
+    if (operands->endless)
+        fraction = x->format == FORMAT_TEXT ? text_progress(x) : -1;
+    progress_update(&work->progress, fraction, work->elements);
+    return true;
+}
+
+/* Take measure m of n results from work->values and work->indices. */
+static void collect(struct work *work, int m, int64_t n)
+{
+    const size_t size = samesum_type_size(work->type[m]);
+    for (int64_t i = 0; i < n; i++) {
+        struct result *result = &work->results[(i * work->task->measures) + m];
+        *result = (struct result){.type = work->type[m], .index = work->indices[i]};
+        memcpy(&result->value, (char *)work->values + ((size_t)i * size), size);
+    }
+}
+
+static bool reduce_at_once(struct work *work, int64_t batch, int64_t n)
+{
+    if (!read_piece(work, batch, 0, 0))
+        return false;
+    for (int m = 0; m < work->task->measures; m++) {
+        const samesum_op op = work->task->op[m];
+        const struct destination to = {&work->tiling.kept, work->type[m], work->values,
+                                       operation_has(op, TAKES_INDEX) ? work->indices : NULL};
+        if (!check(piece_reduce(&work->piece, work->context, op, &work->rules, to)))
+            return false;
+        collect(work, m, n);
+    }
+    return true;
+}
+
+/* Each rank has a part of an endless text to itself, and reads until that ends. */
+static bool add_steps(struct work *work, int64_t batch, int64_t n)
+{
+    const int sharers = work->operands->endless ? 1 : work->sharers, self = ranks_self() % sharers;
+    const int64_t begin = share_start(work->tiling.steps, self, sharers);
+    const int64_t end = share_start(work->tiling.steps, self + 1, sharers);
+    memset(work->partials, 0, (size_t)(n * work->task->measures) * sizeof *work->partials);
+    for (int64_t step = begin; step < end && !work->piece.last; step++) {
+        if (!read_piece(work, batch, step, (double)(step - begin) / (double)(end - begin)))
+            return false;
+        for (int m = 0; m < work->task->measures; m++) {
+            const struct destination to = {&work->tiling.kept, SAMESUM_PARTIAL,
+                                           work->partials + (m * n), NULL};
+            if (!(is_complex_product(work, m)
+                      ? tree_add(work->tree, &work->piece, &work->rules)
+                      : check(piece_reduce(&work->piece, work->context, work->task->op[m],
+                                           &work->rules, to))))
+                return false;
+        }
+    }
+    return true;
+}
+
+static samesum_status finish_partials(struct work *work, int m, int64_t n)
+{
+    const bool indexed = operation_has(work->task->op[m], TAKES_INDEX);
+    samesum_status status = SAMESUM_SUCCESS;
+    for (int64_t i = 0; i < n && status == SAMESUM_SUCCESS; i++) {
+        const samesum_partial *partial = &work->partials[(m * n) + i];
+        struct result *result = &work->results[(i * work->task->measures) + m];
+        *result = (struct result){.type = work->type[m]};
+        status = samesum_partial_finish(partial, result->type, &result->value,
+                                        indexed ? &result->index : NULL);
+        if (status == SAMESUM_ERROR_OVERFLOW && work->task->may_round) {
+            result->type = SAMESUM_F64;
+            status = samesum_partial_finish(partial, result->type, &result->value, NULL);
+        }
+    }
+    return status;
+}
+
+/* Collective over the sharers, which all come to the same results. */
+static bool reduce_in_steps(struct work *work, int64_t batch, int64_t n)
+{
+    bool ok = add_steps(work, batch, n);
+    if (work->sharers > 1)
+        ok = ranks_agree(ok);
+    for (int m = 0; ok && m < work->task->measures; m++) {
+        if (is_complex_product(work, m)) {
+            ok = tree_finish(work->tree, work->type[m], work->values);
+            collect(work, m, n);
+            continue;
+        }
+        if (work->sharers > 1 &&
+            !ranks_merge(work->task->op[m], SAMESUM_PARTIAL, work->partials + (m * n), n))
+            return false;
+        const samesum_status status = finish_partials(work, m, n);
+        if (status == SAMESUM_ERROR_UNDECIDED && !(work->rules.flags & SAMESUM_FULL_WIDTH)) {
+            work->rules.flags |= SAMESUM_FULL_WIDTH;
+            return reduce_in_steps(work, batch, n);
+        }
+        ok = check(status);
+    }
+    return ok;
+}
+
+/* ---- All the batches ------------------------------------------------------------------------ */
+
+/* Bring a batch from the rank that has it to its place among rank 0's results. */
+static bool deliver(struct work *work, int64_t batch, int from, struct scratch *results)
+{
+    const struct layout *kept = &work->tiling.kept;
+    const struct box box = tiling_box(&work->tiling, batch, 0);
+    const int64_t n = box_size(&box, kept), run = box_run(&box, kept);
+    const int64_t measures = work->task->measures, size = measures * (int64_t)sizeof(struct result);
+    ranks_fetch(from, work->results, (size_t)(n * size));
+    for (int64_t i = 0; ranks_self() == 0 && i < n; i += run)
+        if (!scratch_write(results, box_place(&box, kept, i) * size, work->results + (i * measures),
+                           (size_t)(run * size)))
+            return false;
+    return true;
+}
+
+static bool agree(const struct work *work, bool ok)
+{
+    return work->operands->readers > 1 ? ranks_agree(ok) : ok;
+}
+
+static bool run_batches(struct work *work, struct scratch *results)
+{
+    const int64_t batches = work->tiling.batches;
+    const int teams = work->operands->readers / work->sharers;
+    bool ok = true;
+    for (int64_t first = 0; first < batches; first += teams) {
+        const int64_t mine = first + (ranks_self() / work->sharers);
+        if (mine < batches) {
+            const struct box box = tiling_box(&work->tiling, mine, 0);
+            const int64_t n = box_size(&box, &work->tiling.kept);
+            ok = (work->at_once ? reduce_at_once : reduce_in_steps)(work, mine, n) && ok;
+        }
+        if (!agree(work, ok))
+            return false;
+        for (int team = 0; team < teams && first + team < batches; team++)
+            ok = deliver(work, first + team, team, results) && ok;
+    }
+    return ok && piece_check_end(&work->piece);
+}
+
+bool evaluate(samesum_context *context, struct operands *operands, const struct task *task,
+              struct scratch *results)
+{
+    struct work work = {.context = context,
+                        .operands = operands,
+                        .task = task,
+                        .rules = task->rules,
+                        .progress = progress_start()};
+    bool ok = ranks_self() >= operands->readers || choose_types(&work);
+    if (ok && ranks_self() < operands->readers)
+        plan(&work);
+    if (ok && ranks_self() < operands->readers)
+        ok = agree(&work, prepare(&work)) && run_batches(&work, results);
+    progress_erase(&work.progress);
+    piece_destroy(&work.piece);
+    tree_destroy(work.tree);
+    free(work.partials);
+    free(work.values);
+    free(work.indices);
+    free(work.results);
+    return ranks_agree(ok);
+}
+
+bool evaluate_fetch(const struct task *task, const struct scratch *results, int64_t i,
+                    struct result *measures)
+{
+    const size_t size = (size_t)task->measures * sizeof *measures;
+    return scratch_read(results, i * (int64_t)size, measures, size);
+}

@@ -1,0 +1,342 @@
+/* Opens a table: passes its title and header, and settles its columns from them and its first row.
+   A line that could as well be a damaged row of data is never passed without the user's word. */
+#include "config.h"
+
+#include "numeral.h"
+#include "ranks.h"
+#include "table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* What is known of the lines above the data. */
+struct header {
+    const char *name;    /* of the wanted column, or null */
+    int64_t first, last; /* the lines that are neither empty nor comments, or 0 */
+    struct row names;    /* the latest line with the name in it */
+    int64_t named;       /* and its number */
+    char first_text[64], last_text[64];
+    int64_t last_filled;
+    bool last_may_be_garbled, last_has_number;
+    struct names headings; /* the likeliest names of all the columns */
+};
+
+/* ---- The lines above the data --------------------------------------------------------------- */
+
+static struct span uncommented(const struct table *table, struct span line)
+{
+    if (dialect_is_comment(&table->dialect, line)) {
+        line = span_trim(line);
+        while (!span_empty(line) && strchr("#%!/", *line.begin))
+            line.begin++;
+    }
+    return line;
+}
+
+static bool is_number(const struct table *table, struct span field)
+{
+    double value;
+    return numeral_read(field, table->dialect.decimal, &value) != NUMERAL_INVALID;
+}
+
+static bool has_number(const struct table *table, struct span line)
+{
+    struct span field;
+    for (struct fields fields = fields_of(line, table->dialect.delimiter);
+         fields_next(&fields, &field);)
+        if (is_number(table, field))
+            return true;
+    return false;
+}
+
+/* Whether the text over a lone column could be a garbled value, such as l.5, <0.01 or ERR. A
+   heading has a word, and if it has digits too, then two words without any. */
+static bool may_be_garbled(struct span line)
+{
+    static const char *const faults[] = {"err",     "error", "overflow", "underflow", "undefined",
+                                         "missing", "nil",   "n.a.",     "invalid",   0};
+    int words = 0;
+    struct span word;
+    for (struct fields fields = fields_of(line, ' '); fields_next(&fields, &word);) {
+        bool letters = false;
+        for (const char *c = word.begin; c < word.end; c++)
+            letters |= is_letter(*c) || (unsigned char)*c >= 0x80 || strchr("-=_", *c);
+        words += letters && !span_has_digit(word);
+    }
+    line = span_trim(line);
+    for (const char *const *fault = faults; *fault; fault++)
+        if (span_is_nocase(line, *fault))
+            return true;
+    return words < (span_has_digit(line) ? 2 : 1);
+}
+
+/* Keep a line's fields as the headings, unless it is a comment under them or seems to give their
+   units. Blanks part a title too into fields, so with them the last line is the best guess. */
+static bool keep_headings(const struct table *table, struct header *header, struct span line)
+{
+    const bool comment = dialect_is_comment(&table->dialect, line);
+    line = uncommented(table, line);
+    const int64_t filled = table_measure(table, line).filled;
+    if (filled == 0 || (comment && header->last) ||
+        (filled > 1 && filled == header->last_filled && table->dialect.delimiter != ' '))
+        return true;
+    names_free(&header->headings);
+    struct span field;
+    for (struct fields fields = fields_of(line, table->dialect.delimiter);
+         header->headings.count < filled && fields_next(&fields, &field);)
+        if (!names_add(&header->headings, "%.*s", (int)span_size(field), field.begin))
+            return false;
+    return true;
+}
+
+/* Look for the column's name in a line, which may be a comment. Case matters only if two fit. */
+static bool find_name(struct table *table, struct header *header, struct span line)
+{
+    line = uncommented(table, line);
+    int64_t matches[2] = {0}, place[2] = {0}, i = 0;
+    struct span field;
+    for (struct fields fields = fields_of(line, table->dialect.delimiter);
+         fields_next(&fields, &field); i++) {
+        if (span_is_nocase(field, header->name)) {
+            bool exact = span_is(field, header->name);
+            matches[exact]++;
+            place[exact] = i;
+        }
+    }
+    bool exact = matches[true] > 0;
+    if (matches[exact] > 1)
+        return lines_fail(&table->lines, "%" PRId64 " columns are named '%s'; choose by number",
+                          matches[exact], header->name);
+    if (matches[exact] == 1) {
+        table->column = place[exact];
+        header->names = table_measure(table, line);
+        header->named = table->lines.taken;
+    }
+    return true;
+}
+
+/* Whether a line is a row of data, be it a faulty one, and not a title, header or line of units. */
+static bool is_data(const struct table *table, struct span line, bool below_names)
+{
+    const char *missing = table->options->missing;
+    struct row row = table_measure(table, line);
+    struct span chosen;
+    if (row.width <= table->column || !fields_next(&row.chosen, &chosen))
+        return numeral_begins(span_trim(line));
+    if (!span_empty(chosen)) {
+        if (numeral_begins(chosen) || looks_missing(chosen) ||
+            (missing && span_is(chosen, missing)))
+            return true;
+        if (table->dialect.delimiter == ' ' && !below_names)
+            return false; /* a title may hold a number among its words */
+    }
+    return has_number(table, line);
+}
+
+static void remember(const struct table *table, struct header *header, struct span line)
+{
+    header->last = table->lines.taken;
+    header->first = header->first ? header->first : header->last;
+    (void)snprintf(header->last_text, sizeof header->last_text, "%.*s", SPAN_QUOTED(line));
+    if (header->first == header->last)
+        memcpy(header->first_text, header->last_text, sizeof header->first_text);
+    header->last_filled = table_measure(table, line).filled;
+    header->last_may_be_garbled = may_be_garbled(line);
+    header->last_has_number = has_number(table, line);
+}
+
+/* Returns 1 with the first row of data, 0 if there is none, or -1. */
+static int pass_header(struct table *table, struct header *header, struct span *line)
+{
+    const int64_t stated = table->options->header_lines;
+    for (;;) {
+        table->start = lines_position(&table->lines);
+        int got = lines_next(&table->lines, line);
+        if (got <= 0)
+            return got;
+        const bool in_header = stated == UNKNOWN || table->lines.taken <= stated;
+        const bool comment = dialect_is_comment(&table->dialect, *line);
+        const bool named = header->names.width > 0;
+        const int64_t filled = comment ? 0 : table_measure(table, *line).filled;
+        if (filled > 0 && !in_header)
+            return 1;
+        const bool below_names =
+            named || (table->form == TEXT_VARIABLES && filled == header->last_filled);
+        if (filled > 0 && stated == UNKNOWN && (named || !header->name) &&
+            is_data(table, *line, below_names))
+            return 1;
+        if (header->name && in_header && !(comment && named && header->last) &&
+            !find_name(table, header, *line))
+            return -1;
+        if (table->form == TEXT_VARIABLES && in_header && !keep_headings(table, header, *line))
+            return -1;
+        if (filled > 0)
+            remember(table, header, *line);
+    }
+}
+
+/* Judge a header that the user has not stated, above a first row of `filled` fields. */
+static bool accept_guess(const struct table *table, const struct header *header, int64_t filled)
+{
+    const char *file = table->lines.file->name;
+    if (header->last != header->named &&
+        (filled == 1 ? header->last_may_be_garbled
+                     : header->last_has_number && header->last_filled == filled))
+        return fail("%s, line %" PRId64 ": '%s' could be a heading or damaged data; if the data "
+                    "starts below it, give --header-lines %" PRId64,
+                    file, header->last, header->last_text, header->last);
+    if (ranks_self() == 0)
+        note("%s: the data is taken to start at line %" PRId64
+             ", below '%s'; --header-lines %" PRId64 " confirms that",
+             file, table->lines.taken, header->last_text, table->lines.taken - 1);
+    return true;
+}
+
+/* ---- The columns ---------------------------------------------------------------------------- */
+
+/* The first row sets the width of the rest, unless the file is a plain list of numbers. */
+static bool set_width(struct table *table, const struct header *header, struct row row,
+                      bool column_given)
+{
+    if (header->names.width > 0 &&
+        (row.width < header->names.filled || row.filled > header->names.width))
+        return lines_fail(&table->lines,
+                          "%" PRId64 " fields under %" PRId64 " names; choose the column by "
+                          "number, or give --delimiter",
+                          row.width, header->names.width);
+    if (!column_given && table->form != TEXT_VARIABLES && header->last && row.filled > 1)
+        return lines_fail(&table->lines,
+                          "%" PRId64 " columns under a header: choose one as FILE:NAME or "
+                          "FILE:NUMBER, or give --column all",
+                          row.filled);
+    if (table->column != UNKNOWN || header->last) {
+        table->min_width = row.filled;
+        table->max_width = row.width > header->names.width ? row.width : header->names.width;
+    }
+    if (table->column == UNKNOWN && table->form != TEXT_LIST) {
+        /* An empty last field is padding, unless it has a heading. */
+        const bool headed = header->last_filled > row.filled && header->last_filled <= row.width;
+        table->grid_width = headed ? header->last_filled : row.filled;
+        table->min_width = table->max_width = table->grid_width;
+    }
+    return true;
+}
+
+static void mark_numbers(struct table *table, struct span line)
+{
+    if (dialect_is_comment(&table->dialect, line))
+        return;
+    struct fields fields = fields_of(line, table->dialect.delimiter);
+    struct span field;
+    for (int64_t i = 0; i < table->max_width && fields_next(&fields, &field); i++)
+        table->wanted[i] = table->wanted[i] || is_number(table, field);
+}
+
+static bool name_variable(struct table *table, const struct names *headings, int64_t column)
+{
+    if (column < headings->count && headings->name[column][0])
+        return names_add(&table->variables, "%s", headings->name[column]);
+    return names_add(&table->variables, "%" PRId64, column + 1);
+}
+
+/* A column is a variable if it has a number anywhere in the head of the file, which is the same
+   on all ranks. So one damaged value does not make it a column of labels. */
+static bool choose_variables(struct table *table, struct header *header, struct span line)
+{
+    const struct row row = table_measure(table, line);
+    if (header->headings.count < row.filled || header->headings.count > row.width)
+        names_free(&header->headings);
+    if (table->column != UNKNOWN)
+        return header->name ? names_add(&table->variables, "%s", header->name)
+                            : name_variable(table, &header->headings, table->column);
+    table->wanted = allocate((size_t)table->max_width, sizeof *table->wanted);
+    if (!table->wanted)
+        return false;
+    mark_numbers(table, line);
+    for (struct span head = table->lines.unread; !span_empty(head);) {
+        line = take_line(&head);
+        if (!span_empty(head) || table->lines.ended) /* the last line may be cut short */
+            mark_numbers(table, line);
+    }
+    for (int64_t i = 0; i < table->max_width; i++) {
+        if (table->wanted[i] && !name_variable(table, &header->headings, i))
+            return false;
+        if (!table->wanted[i] && ranks_self() == 0)
+            note("%s: column %" PRId64 " shows no numbers, and is left out",
+                 table->lines.file->name, i + 1);
+    }
+    table->grid_width = table->variables.count;
+    return table->grid_width > 0 || lines_fail(&table->lines, "no column holds numbers");
+}
+
+/* ---- Opening -------------------------------------------------------------------------------- */
+
+static bool find_data(struct table *table, struct header *header, bool column_given)
+{
+    const struct input_options *options = table->options;
+    const char *file = table->lines.file->name;
+    struct span line = span_of("");
+    const int got = pass_header(table, header, &line);
+    if (got < 0)
+        return false;
+    /* The one line in which the user's name was found is no guess. */
+    const bool guessed =
+        options->header_lines == UNKNOWN && header->last &&
+        !(header->name && header->first == header->last && header->last == header->named);
+    if (header->name && header->names.width == 0)
+        return fail("%s has no column named '%s'. It begins '%s'", file, header->name,
+                    header->first_text);
+    if (got == 0 && guessed)
+        return fail("%s, line %" PRId64 ": no %s '%s' or below it", file, header->first,
+                    column_given ? "number in that column of" : "row of numbers in",
+                    header->first_text);
+    if (got == 0)
+        return options->header_lines <= table->lines.taken ||
+               fail("%s has %" PRId64 " lines, fewer than --header-lines", file,
+                    table->lines.taken);
+    const struct row row = table_measure(table, line);
+    if (row.open_quote)
+        return table_refuse_open_quote(table);
+    return set_width(table, header, row, column_given) &&
+           (!guessed || accept_guess(table, header, row.filled)) &&
+           (table->form != TEXT_VARIABLES || choose_variables(table, header, line)) &&
+           table_begin_row(table, line);
+}
+
+bool table_open(struct table *table, struct file *file, const char *column,
+                const struct input_options *options, enum text_form form)
+{
+    *table = (struct table){.dialect = {options->delimiter, options->decimal, false},
+                            .options = options,
+                            .form = form,
+                            .column = UNKNOWN,
+                            .max_width = INT64_MAX,
+                            .grid_width = 1,
+                            .end = INT64_MAX};
+    struct header header = {0};
+    if (column && column[strspn(column, "0123456789")] == '\0') {
+        table->column = strtoll(column, NULL, 10) - 1;
+        if (table->column < 0)
+            return fail("%s: columns are numbered from 1", file->name);
+    } else if (column && strcmp(column, "all") != 0) {
+        header.name = column;
+    } else if (column && form == TEXT_VARIABLES) {
+        table->form = TEXT_LIST;
+    }
+    if (!lines_open(&table->lines, file))
+        return false;
+
+    struct span head = table->lines.unread;
+    /* The line just above the data may settle the delimiter; a title can only mislead. */
+    for (int64_t i = 1; i < options->header_lines && !span_empty(head); i++)
+        take_line(&head);
+    dialect_guess(&table->dialect, head, table->column > 0);
+    table->missing_is_number =
+        options->missing &&
+        numeral_read(span_of(options->missing), '.', &table->missing_number) == NUMERAL_OK;
+
+    bool ok = find_data(table, &header, column != NULL);
+    names_free(&header.headings);
+    return ok;
+}

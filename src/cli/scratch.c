@@ -1,0 +1,91 @@
+/* Bytes in memory, and past that in a temporary file. */
+#include "config.h"
+
+#include "message.h"
+#include "scratch.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { IN_MEMORY = 8 << 20 };
+
+static const char *folder(void)
+{
+    const char *name = getenv("TMPDIR");
+    return name && name[0] ? name : "/tmp";
+}
+
+static bool fail_in_folder(int error)
+{
+    return fail("cannot use a temporary file in %s: %s; TMPDIR names another folder", folder(),
+                strerror(error));
+}
+
+static bool create_file(struct scratch *scratch)
+{
+    const size_t size = strlen(folder()) + sizeof "/samesum.XXXXXX";
+    char *path = allocate(size, 1);
+    if (!path)
+        return false;
+    (void)snprintf(path, size, "%s/samesum.XXXXXX", folder());
+    scratch->descriptor = mkstemp(path);
+    scratch->has_file = scratch->descriptor >= 0 || fail_in_folder(errno);
+    if (scratch->has_file)
+        unlink(path);
+    free(path);
+    return scratch->has_file;
+}
+
+/* How many of these bytes lie in memory. */
+static size_t part_in_memory(int64_t offset, size_t size)
+{
+    const size_t room = offset < IN_MEMORY ? (size_t)(IN_MEMORY - offset) : 0;
+    return size < room ? size : room;
+}
+
+/* Move bytes from `done` on between the file and whichever of the buffers is not null. */
+static bool transfer(const struct scratch *scratch, int64_t offset, const char *from, char *to,
+                     size_t done, size_t size)
+{
+    while (done < size) {
+        const off_t place = offset + (off_t)done - IN_MEMORY;
+        const ssize_t moved = from ? pwrite(scratch->descriptor, from + done, size - done, place)
+                                   : pread(scratch->descriptor, to + done, size - done, place);
+        if (moved > 0)
+            done += (size_t)moved;
+        else if (moved == 0 || errno != EINTR)
+            return fail_in_folder(moved == 0 ? EIO : errno);
+    }
+    return true;
+}
+
+bool scratch_write(struct scratch *scratch, int64_t offset, const void *bytes, size_t size)
+{
+    const size_t near = part_in_memory(offset, size);
+    if (near > 0) {
+        if (!scratch->memory && !(scratch->memory = allocate(IN_MEMORY, 1)))
+            return false;
+        memcpy(scratch->memory + offset, bytes, near);
+    }
+    return near == size || ((scratch->has_file || create_file(scratch)) &&
+                            transfer(scratch, offset, bytes, NULL, near, size));
+}
+
+bool scratch_read(const struct scratch *scratch, int64_t offset, void *bytes, size_t size)
+{
+    const size_t near = part_in_memory(offset, size);
+    if (near > 0)
+        memcpy(bytes, scratch->memory + offset, near);
+    return transfer(scratch, offset, NULL, bytes, near, size);
+}
+
+void scratch_close(struct scratch *scratch)
+{
+    free(scratch->memory);
+    if (scratch->has_file)
+        close(scratch->descriptor);
+    *scratch = (struct scratch){0};
+}

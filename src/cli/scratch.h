@@ -1,0 +1,23 @@
+/* Room for any number of bytes in bounded memory: all but the first few MiB go to a temporary
+   file that has no name. All zero bytes is an empty one. */
+#ifndef SAMESUM_CLI_SCRATCH_H
+#define SAMESUM_CLI_SCRATCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct scratch {
+    unsigned char *memory;
+    bool has_file;
+    int descriptor;
+};
+
+bool scratch_write(struct scratch *scratch, int64_t offset, const void *bytes, size_t size);
+
+/* Only what has been written may be read. */
+bool scratch_read(const struct scratch *scratch, int64_t offset, void *bytes, size_t size);
+
+void scratch_close(struct scratch *scratch);
+
+#endif
