@@ -79,6 +79,7 @@ include blas/local.mk
 include sundials/local.mk
 include src/fortran/local.mk
 include src/cli/local.mk
+include man/local.mk
 include examples/local.mk
 include tests/local.mk
 include tests/device.mk

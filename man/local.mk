@@ -1,0 +1,9 @@
+# The manual pages, and the command's completion for bash.
+
+dist_man_MANS = man/samesum.1 man/samesum.3
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = completion/samesum
+
+TESTS += tests/cli/manual.sh
+EXTRA_DIST += tests/cli/manual.sh
