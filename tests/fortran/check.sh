@@ -62,7 +62,7 @@ cp "$tap_stdout" one
 # 30 steps round 6000 temperatures by about 1e-15 C, or 1e3 J, each: a random walk of 4e5 J.
 # shellcheck disable=SC2016 # for awk
 tap_succeeds "it closes to within the model's own rounding" \
-    awk '{ r = $7 < 0 ? -$7 : $7; if (r == 0 || r > 2e6) exit 1 }' one
+    awk '{ closed += $7 != 0 && -2e6 < $7 && $7 < 2e6 } END { exit closed != 3 }' one
 tap_prints "it has the same bits on 4 ranks, up to a checkpoint" "$(head -n 1 one)" \
     on_ranks 4 env SAMESUM_TRACE=other.trace "$example" 13 checkpoint
 tap_prints "and after a restart on 3" "$(tail -n 2 one)" \
