@@ -13,7 +13,7 @@
 #include <sunlinsol/sunlinsol_spgmr.h>
 
 enum { CELLS = 200, SPECIES = 2, KRYLOV_VECTORS = 10 };
-static const double supply = 1, feed = 3, diffusion = 0.002 * CELLS * CELLS, end_time = 4;
+static const double supply = 1, feed = 3, diffusion = 0.02 * CELLS * CELLS, end_time = 10;
 
 struct share {
     int first, cells;

@@ -19,6 +19,7 @@ program(openmp consumer-openmp.c OpenMP::OpenMP_C samesum::samesum)
 
 if("mpi" IN_LIST COMPONENTS)
   program(mpi consumer-mpi.c samesum::mpi)
+  program(pmpi ../mpi/unmodified.c samesum::pmpi)
 endif()
 
 # The BLAS is named first, and must still not be the one that runs.

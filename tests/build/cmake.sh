@@ -43,6 +43,8 @@ for kind in $kinds; do
     tap_prints "$kind: there is one OpenMP runtime" '3 threads' env OMP_NUM_THREADS=3 bin/openmp
     if has mpi; then
         tap_prints "$kind: samesum::mpi sums on two ranks" 42 on_ranks 2 bin/mpi
+        tap_matches "$kind: samesum::pmpi comes ahead of MPI" '^allreduce 1 1 1$' \
+            on_ranks 3 bin/pmpi
     fi
     tap_prints "$kind: samesum::blas comes ahead of the BLAS" 42 bin/blas
     if has sundials; then

@@ -73,6 +73,10 @@ check_mpi() {
             build ranks samesum-mpi $compiler "$sources/consumer-mpi.c" -x none
         tap_prints "$kind: it sums on two ranks" 42 on_ranks 2 ./ranks
     done
+    # shellcheck disable=SC2086 # the wrapper may have options
+    tap_succeeds "$kind: an unmodified program links libsamesum_pmpi" \
+        build unmodified samesum-pmpi ${MPICC:?} "$top_srcdir/tests/mpi/unmodified.c"
+    tap_matches "$kind: its MPI_SUM is exact" '^allreduce 1 1 1$' on_ranks 3 ./unmodified
 }
 
 tap_matches "the command runs" "$(pkg-config --modversion samesum)" "${bindir:?}/samesum" --version

@@ -35,6 +35,8 @@ agree() {
 tap_prints "with the adapter, 1, 2 and 4 ranks give one outcome" 1 outcomes
 sed 's/^/# samesum: /' lines
 tap_prints "without it they give three" 3 outcomes plain
+tap_succeeds "with different numbers of steps" \
+    test "$(cut -d ' ' -f 1 linesplain | uniq | wc -l)" -gt 1
 sed 's/^/# plain:   /' linesplain
 tap_succeeds "all of which are near it" agree
 tap_done
