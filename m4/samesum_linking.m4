@@ -1,8 +1,8 @@
 # What other programs need in order to link the libraries, shared or static.
 
 # SAMESUM_CHECK_LINKING
-# After SAMESUM_CHECK_OFFLOAD and SAMESUM_CHECK_MPI. Handle --with-modulefilesdir, and set,
-# for pkg-config and CMake:
+# After the checks of offload, MPI and Fortran. Handle --with-modulefilesdir, and set, for
+# pkg-config and CMake:
 #   OPENMP_USER_LIBS   flags that give a program the library's OpenMP runtime in place of its own
 #   STATIC_USER_LIBS   what the static libsamesum needs besides
 #   MPI_USER_LIBS      MPI, for C and C++
@@ -22,6 +22,12 @@ AS_IF([test $have_mpi = yes],
   [SAMESUM_TRY_LINK([$MPI_CPPFLAGS], [$MPI_LIBS -lmpi_cxx],
      [AC_LANG_PROGRAM([[#include <mpi.h>]], [[return OPEN_MPI;]])],
      [MPI_USER_LIBS="$MPI_LIBS -lmpi_cxx"])])
+
+# Debian's mpifort.openmpi does not say where its -lmpi is, and the system's may be MPICH.
+AS_IF([test -n "$MPI_FCLIBS"],
+  [for flag in $MPI_LIBS; do
+     AS_CASE([$flag], [-L*], [MPI_FCLIBS="$flag $MPI_FCLIBS"])
+   done])
 
 AC_ARG_WITH([modulefilesdir],
   [AS_HELP_STRING([--with-modulefilesdir=DIR],

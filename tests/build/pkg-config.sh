@@ -65,7 +65,14 @@ check_one_runtime() {
         env OMP_NUM_THREADS=3 ./threads
 }
 
+# How many of the libraries that ours load can start MPI.
+count_mpis() {
+    ldd "$libdir"/libsamesum*.so | awk '$2 == "=>" && $1 ~ /mpi/ { print $3 }' | xargs realpath |
+        sort -u | xargs nm -D --defined-only | grep -c ' PMPI_Init$'
+}
+
 check_mpi() {
+    [ "$kind" = static ] || tap_prints "shared: the libraries load one MPI" 1 count_mpis
     for compiler in 'gcc -x c' 'g++ -x c++ -Wno-cast-function-type'; do
         have "${compiler%% *}" "$kind: an MPI program builds" || continue
         # shellcheck disable=SC2086 # a list of words
