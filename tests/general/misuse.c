@@ -77,6 +77,9 @@ static void test_operands(void)
             REFUSED(task.array[WEIGHTS] = task.array[Y] = task.array[X], ARGUMENT);
         if (!op_takes(op, "start"))
             REFUSED(borrow(START, &task.array[X], type, 1), ARGUMENT);
+        if (op_takes(op, "y or w"))
+            REFUSED((task.array[Y] = task.array[X], task.options.flags = SAMESUM_ROUND_PRODUCTS),
+                    ARGUMENT);
         REFUSED(task.options.ddof = -1, ARGUMENT);
         if (!op_takes(op, "index"))
             REFUSED(borrow(INDEX, &spare, SAMESUM_I64, ROWS), ARGUMENT);
@@ -279,6 +282,8 @@ static void test_partials(void)
     EXPECT_STATUS(samesum_partial_finish(&sum, SAMESUM_CF64, out, NULL), SAMESUM_ERROR_TYPE);
     EXPECT_STATUS(samesum_partial_finish(&sum, SAMESUM_I64, out, NULL), SAMESUM_ERROR_TYPE);
     EXPECT_STATUS(samesum_partial_finish(&sum, 0, out, NULL), SAMESUM_ERROR_TYPE);
+    EXPECT_STATUS(samesum_partial_finish(&sum, SAMESUM_F64, out, &(int64_t){0}),
+                  SAMESUM_ERROR_ARGUMENT);
     EXPECT_STATUS(samesum_identity(0, SAMESUM_F64, SAMESUM_F64, out), SAMESUM_ERROR_ARGUMENT);
     EXPECT_STATUS(samesum_identity(SAMESUM_SUM, 0, SAMESUM_F64, out), SAMESUM_ERROR_TYPE);
     EXPECT_STATUS(samesum_identity(SAMESUM_SUM, SAMESUM_F64, SAMESUM_F64, NULL),
@@ -286,7 +291,10 @@ static void test_partials(void)
     EXPECT(out[0] == -1 && out[1] == -1);
 
     EXPECT_SUCCESS(samesum_partial_merge(&sum, &empty));
-    EXPECT_SUCCESS(samesum_partial_merge(&sum, &sum));
+    /* Two terms, doubled until one more doubling would make 2^63. */
+    for (int doublings = 0; doublings < 61; doublings++)
+        EXPECT_SUCCESS(samesum_partial_merge(&sum, &sum));
+    EXPECT_STATUS(samesum_partial_merge(&sum, &sum), SAMESUM_ERROR_OVERFLOW);
     EXPECT_SUCCESS(samesum_partial_finish(&sum, SAMESUM_F64, out, NULL));
     EXPECT_BITS(out[0], 0.25);
     tap_report("partials that do not belong together, and samesum_identity");

@@ -6,7 +6,7 @@
 #include "check.h"
 #include "recipe.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 #define F32 SAMESUM_F32
@@ -14,7 +14,7 @@
 #define CF32 SAMESUM_CF32
 #define CF64 SAMESUM_CF64
 
-enum { SMALL = 96, LONG = 5000, THREADED = 140000 };
+enum { SMALL = 96, LONG = 5000, THREADED = 70000 };
 
 static void test_shapes(void)
 {
@@ -174,7 +174,7 @@ static void test_jobs(void)
         for (int i = 0; i < 3; i++) {
             struct recipe recipe = recipe_random(op, false);
             set_form(&recipe, i ? (enum form)random_below(FORMS) : VECTOR,
-                     i == 0 && op >= SAMESUM_PROD ? THREADED / 2 : LONG);
+                     i == 0 && op >= SAMESUM_PROD ? THREADED : LONG);
             check_recipe(&recipe, 6);
         }
     backends_report("long inputs to every operation");
@@ -224,6 +224,13 @@ static void test_long_groups(void)
         add_grouping(&recipe, grouping, random_one_in(2) ? 40 : n / 8);
         check_recipe(&recipe, 6);
     }
+    for (int i = 0; i < 4; i++) {
+        struct recipe recipe = recipe_for(&jobs[i < 2 ? 0 : random_below(COUNT_OF(jobs))]);
+        set_form(&recipe, VECTOR, THREADED);
+        recipe.options.grouping = i < 3 ? SAMESUM_BY_INDEX : SAMESUM_BY_KEYS;
+        recipe.groups = THREADED / 2;
+        check_recipe(&recipe, 2);
+    }
     backends_report("long groups, and scatter-add into many cells");
 }
 
@@ -251,6 +258,50 @@ static void test_long_scans(void)
     backends_report("long scans");
 }
 
+/* Factors of modulus near 1, so that the order of the tree shows in the last bits. */
+static void test_long_complex_products(void)
+{
+    for (int i = 0; i < 8; i++) {
+        struct recipe recipe = {SAMESUM_PROD,
+                                i == 7,
+                                {.x = CF64, .start = i % 2 ? CF64 : 0},
+                                .mask = i % 3 == 1 ? SAMESUM_BOOL : 0,
+                                .result = CF64};
+        set_form(&recipe, i == 2 ? FEW_COLUMNS : VECTOR, i < 7 ? THREADED : LONG);
+        if (i >= 3 && i < 7)
+            add_grouping(&recipe, (samesum_grouping)(i - 2), 2);
+        struct task task = recipe_task(&recipe);
+        const samesum_view *x = &task.array[X].view;
+        for (int64_t j = 0; j < view_count(x); j++) {
+            double angle = random_value(F64, -2, 2);
+            view_set(x, j, 0, cos(angle));
+            view_set(x, j, 1, sin(angle));
+        }
+        check_task(&task, ONE_DEVICE_ROW);
+        task_free(&task);
+    }
+    backends_report("long complex products follow the tree");
+}
+
+static void test_launch_shapes(void)
+{
+    for (int i = 0; i < 100; i++) {
+        int teams = random_between(1, 12), threads = random_between(1, 16);
+        for (struct backend *row = backends; row < backends + backend_count; row++)
+            if (backend_is_device(row))
+                REQUIRE_SUCCESS(samesum_context_set_shape(row->context, teams, threads, 1));
+        struct recipe recipe = recipe_random((samesum_op)(SAMESUM_SUM + i % LAST_OP), i % 4 == 0);
+        set_form(&recipe, i % 3 ? VECTOR : (enum form)random_below(FORMS), LONG / 2);
+        if (random_one_in(2))
+            add_grouping(&recipe,
+                         (samesum_grouping)random_between(
+                             SAMESUM_BY_KEYS, recipe.scan ? SAMESUM_BY_KEYS : SAMESUM_BY_INDEX),
+                         random_one_in(2) ? 3 : 200);
+        check_recipe(&recipe, 1);
+    }
+    backends_report("any launch shape");
+}
+
 int main(void)
 {
     random_seed(42);
@@ -266,6 +317,8 @@ int main(void)
     test_distributions();
     test_long_groups();
     test_long_scans();
+    test_long_complex_products();
+    test_launch_shapes();
     backends_close();
     return tap_done();
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROOM = 4096, DOUBLE_DIGITS = 53, DD_GAP = 70, ROWS = 5 };
+enum { ROOM = 4096, DOUBLE_DIGITS = 53, DD_GAP = 70, ROWS = 5, THREADED = 50000 };
 
 /* The value is odd * 2^exponent, moved by `side` times 2^-distance of its last bit. */
 struct target {
@@ -182,8 +182,25 @@ static const double above_one[] = {8843684879920441,
                                    32513,
                                    0x1p-330};
 
+/* So that each thread has some of the factors. */
+static void check_among_ones(const struct list *factors, samesum_type type)
+{
+    struct task task = {SAMESUM_PROD, .array[X] = array_vector(SAMESUM_F64, THREADED)};
+    for (int64_t i = 0; i < THREADED; i++)
+        view_set(&task.array[X].view, i, 0, 1);
+    for (int i = 0; i < factors->n; i++)
+        view_set(&task.array[X].view, THREADED / factors->n * i, 0, factors->value[i]);
+    for (int scan = 0; scan <= 1; scan++) {
+        task.scan = scan;
+        free(task.array[RESULT].block);
+        task.array[RESULT] = array_vector(type, scan ? THREADED : 1);
+        check_task(&task, ONE_DEVICE_ROW);
+    }
+    task_free(&task);
+}
+
 /* The factors that move it by 2^-420 or 2^-330 leave 256 bits undecided. */
-static void check_product(struct target *target, bool padded)
+static void check_product(struct target *target, bool padded, bool threaded)
 {
     struct list x = {0};
     size_t bits = (size_t)format_of(target->type)->digits + 1;
@@ -213,6 +230,8 @@ static void check_product(struct target *target, bool padded)
         x.value[i] = x.value[j];
         x.value[j] = moved;
     }
+    if (threaded)
+        check_among_ones(&x, target->type);
     check_tie((struct task){SAMESUM_PROD, .array[X] = array_from(&x, SAMESUM_F64)}, target);
 }
 
@@ -254,7 +273,7 @@ int main(void)
             int digits = format_of(target.type)->digits;
             if (ops[o] == SAMESUM_PROD) {
                 if (digits)
-                    check_product(&target, random_one_in(4));
+                    check_product(&target, random_one_in(4), i == 0 || i == 2);
             } else if (ops[o] == SAMESUM_AMAX) {
                 if (digits && digits <= DOUBLE_DIGITS)
                     check_modulus(&target);

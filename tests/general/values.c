@@ -17,6 +17,8 @@
 #define BY(name, text) .grouping = SAMESUM_BY_##name, .groups = text
 #define SKIP .nans = SAMESUM_NANS_SKIP
 #define REPLACE(value) .nans = SAMESUM_NANS_REPLACE, .nan_value = value
+#define FOUR_OF(text) text " " text " " text " " text " "
+#define SIXTEEN_OF(text) FOUR_OF(FOUR_OF(text))
 #define OVERFLOWS .is = "0", .status = SAMESUM_ERROR_OVERFLOW
 
 enum { REPEATS = 700, LINE_SIZE = 4096, MOST_NIST_VALUES = 5000 };
@@ -77,6 +79,12 @@ static const struct known of_the_manual[] = {
     {OP(PROD), .x = "0x1p-1074 0x1p-1074 0x1p1000 0x1p1000", .is = "0x1p-148"},
     {OP(PROD), .x = "0x1p-1074 0.5", .is = "0"},
     {OP(PROD), .x = "0x1p-1074 -0.75", .is = "-0x1p-1074"},
+    {OP(PROD), .x = SIXTEEN_OF("0x1p1023") "0x1p15", AS(F128), .is = "0x1p16383"},
+    {OP(PROD), .x = SIXTEEN_OF("0x1p1023") "-0x1p16", AS(F128), .is = "-inf"},
+    {OP(PROD), .x = SIXTEEN_OF("0x1p-1024") "0x1.8p-110", AS(F128), .is = "0x1p-16493"},
+    {OP(PROD), .x = SIXTEEN_OF("0x1p-1024") "0x1.01p-111", AS(F128), .is = "0x1p-16494"},
+    {OP(PROD), .x = SIXTEEN_OF("0x1p-1024") "-0x1p-111", AS(F128), .is = "-0"},
+    {OP(PROD), .x = SIXTEEN_OF("0x1p-1074"), AS(F128), .is = "0"},
     {OP(MAXDIFF), .x = "1 MAX", .y = "0 -MAX", AS(F128), .is = "0x1.fffffffffffffp1024", .at = "1"},
     {OP(MAXDIFF), .x = "1 1", .y = "0 -0x1p-1074", .is = "1", .at = "1"},
     {OP(SUM), .x = "65504 15.5", AS(F16), .is = "65504"},
