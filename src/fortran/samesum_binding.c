@@ -179,7 +179,7 @@ static void reshape(samesum_view *result, array x, uint32_t keep)
 {
     int64_t step = result->stride[0];
     result->rank = 0;
-    for (int d = x->rank; d-- > 0;)
+    for (int d = x->rank - 1; d >= 0; d--)
         if (is_kept(keep, x, d))
             result->extent[result->rank++] = extent_of(x, d);
     for (int64_t axis = result->rank; axis-- > 0; step *= result->extent[axis])

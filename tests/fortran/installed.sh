@@ -27,12 +27,28 @@ done
 
 # As for a compiler that cannot read the installed .mod files. The source is copied away from them.
 from_source() {
-    mkdir own && cd own && cp "$source"/*.F90 "$source"/*.inc "$source"/*.c . || return
-    # shellcheck disable=SC2046 # a list of words
-    $fc $(pkg-config --cflags samesum) samesum_binding.c samesum.F90 "$tests/tap.f90" \
-        "$tests/serial.f90" $(flags samesum) && ./a.out
+    cd "$(mktemp -d own.XXXXXX)" && cp "$source"/*.F90 "$source"/*.inc "$source"/*.c . || return
+    "$@"
 }
-tap_matches "the installed source builds without MPI, and passes the same tests" '^1\.\.' from_source
+
+# shellcheck disable=SC2046 # lists of words
+without_mpi() {
+    $fc samesum_binding.c samesum.F90 "$tests/tap.f90" "$tests/serial.f90" $(flags samesum) &&
+        ./a.out
+}
+
+# shellcheck disable=SC2046 # lists of words
+with_mpi() {
+    gcc -DHAVE_FORTRAN_MPI -c samesum_binding.c $(pkg-config --cflags samesum-mpi) &&
+        "$mpifc" -DHAVE_FORTRAN_MPI samesum.F90 "$top_srcdir/examples/heat_budget.f90" \
+            samesum_binding.o $(flags samesum-mpi) && on_ranks 2 ./a.out 10
+}
+
+tap_matches "the installed source builds without MPI, and passes the same tests" '^1\.\.' \
+    from_source without_mpi
+if [ -n "$mpifc" ]; then
+    tap_matches "it builds with MPI, and runs the example" '^step 10: ' from_source with_mpi
+fi
 
 with_cmake() {
     cat >CMakeLists.txt <<END
