@@ -86,9 +86,11 @@ include tests/device.mk
 include tests/general/local.mk
 include tests/mpi/local.mk
 include tests/fortran/local.mk
+include tests/kernel/local.mk
 include tests/bench/local.mk
 include tests/bench/array.mk
 include tests/bench/gpu.mk
+include tests/bench/kernel.mk
 include tests/build/local.mk
 include tests/manual/local.mk
 include tests/without-gpu/local.mk

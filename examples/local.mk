@@ -11,3 +11,8 @@ examples_ocean_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/mpi $(MPI_CPPFLAGS) $(N
 examples_ocean_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(OFFLOAD_CFLAGS)
 examples_ocean_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS)
 examples_ocean_LDADD = libsamesum_mpi.la libsamesum.la $(MPI_LIBS) $(NETCDF_LIBS)
+
+noinst_PROGRAMS += examples/team_simd
+examples_team_simd_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(OFFLOAD_CFLAGS)
+examples_team_simd_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS)
+examples_team_simd_LDADD = libsamesum.la

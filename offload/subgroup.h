@@ -1,85 +1,47 @@
-/* The threads that run in lockstep: a warp, a wavefront, or on the host device one thread. This is
-   the only device-specific code. Every thread of a sub-group must make the same calls. */
+/* The library's kernels use the lanes and folds of users' kernels, on whole sub-groups: a warp, a
+   wavefront, or on the host device one thread. Every thread of one must make the same calls. */
 #ifndef OFFLOAD_SUBGROUP_H
 #define OFFLOAD_SUBGROUP_H
 
 #include "core/builtins.h"
+#include "samesum/detail/fold.h"
 
-#define UNROLLED _Pragma("clang loop unroll(full)")
+#define UNROLLED SAMESUM_UNROLLED
 #define ROLLED _Pragma("clang loop unroll(disable)")
 
+enum { SUBGROUP_SIZE = SAMESUM_LANES };
+
 #if defined(__NVPTX__)
-
-enum { SUBGROUP_SIZE = 32, TARGET_NUMBER = __CUDA_ARCH__ / 10 };
+enum { TARGET_NUMBER = __CUDA_ARCH__ / 10 };
 #define TARGET_NAME "sm_"
-
-ALWAYS_INLINE bool subgroup_any(bool flag)
-{
-    return __nvvm_vote_any_sync(UINT32_MAX, flag);
-}
-
-ALWAYS_INLINE int subgroup_exchange(int value, int distance)
-{
-    return __nvvm_shfl_sync_bfly_i32(UINT32_MAX, value, distance, SUBGROUP_SIZE - 1);
-}
-
 #elif defined(__AMDGCN__)
-
-enum { SUBGROUP_SIZE = __AMDGCN_WAVEFRONT_SIZE__, TARGET_NUMBER = 0 };
+enum { TARGET_NUMBER = 0 };
 #define TARGET_NAME __amdgcn_processor__
-
-ALWAYS_INLINE bool subgroup_any(bool flag)
-{
-#if __AMDGCN_WAVEFRONT_SIZE__ == 64
-    return __builtin_amdgcn_ballot_w64(flag) != 0;
 #else
-    return __builtin_amdgcn_ballot_w32(flag) != 0;
-#endif
-}
-
-ALWAYS_INLINE int subgroup_exchange(int value, int distance)
-{
-    int lane = (int)__builtin_amdgcn_mbcnt_hi(UINT32_MAX, __builtin_amdgcn_mbcnt_lo(UINT32_MAX, 0));
-    return __builtin_amdgcn_ds_bpermute((lane ^ distance) * 4, value);
-}
-
-#else
-
-enum { SUBGROUP_SIZE = 1, TARGET_NUMBER = 0 };
+enum { TARGET_NUMBER = 0 };
 #define TARGET_NAME "host"
+#endif
 
 ALWAYS_INLINE bool subgroup_any(bool flag)
 {
-    return flag;
+    return samesum_lanes_any(SUBGROUP_SIZE, flag);
 }
 
 ALWAYS_INLINE int subgroup_exchange(int value, int distance)
 {
-    (void)distance;
-    return value;
+    return samesum_lanes_butterfly(value, distance);
 }
-
-#endif
 
 ALWAYS_INLINE int subgroup_max(int value)
 {
-    UNROLLED
-    for (int distance = 1; distance < SUBGROUP_SIZE; distance *= 2) {
-        int other = subgroup_exchange(value, distance);
-        value = MAX(value, other);
-    }
-    return value;
+    const uint32_t sign = UINT32_C(1) << 31; /* flipped, for the order of unsigned words */
+    struct samesum_state state = samesum_state_of((uint32_t)value ^ sign);
+    return (int)(samesum_fold_all_lanes(SAMESUM_RULE(SAMESUM_MAX, 1), state).word[0] ^ sign);
 }
 
 ALWAYS_INLINE uint64_t subgroup_sum(uint64_t value)
 {
-    UNROLLED
-    for (int distance = 1; distance < SUBGROUP_SIZE; distance *= 2) {
-        uint64_t low = (uint32_t)subgroup_exchange((int)value, distance);
-        uint64_t high = (uint32_t)subgroup_exchange((int)(value >> 32), distance);
-        value += high << 32 | low;
-    }
-    return value;
+    return samesum_fold_all_lanes(SAMESUM_RULE(SAMESUM_SUM, 2), samesum_state_of(value)).word[0];
 }
 
 /* False in the copy of a kernel that OpenMP falls back to when it cannot use the device. The host

@@ -23,6 +23,13 @@
 #define SAMESUM_STATIC_ASSERT _Static_assert
 #endif
 
+#ifdef __clang__
+#define SAMESUM_UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define SAMESUM_UNROLLED
+#endif
+
+__extension__ typedef __int128 samesum_int128;
 __extension__ typedef unsigned __int128 samesum_uint128;
 
 enum {

@@ -132,15 +132,22 @@ struct samesum_parts {
     bool negative, finite, nan;
 };
 
+/* From the bits of a number in the binary format with this sign bit, fraction and range. */
+SAMESUM_INLINE struct samesum_parts samesum_parts_in(uint64_t x, uint64_t sign, int fraction_bits,
+                                                     int max_exponent)
+{
+    uint64_t bits = x & ~sign, infinity = sign - (UINT64_C(1) << fraction_bits);
+    uint64_t field = SAMESUM_GREATER(bits >> fraction_bits, 1) - 1;
+    struct samesum_parts parts = {bits - (field << fraction_bits),
+                                  (int)field + (1 - max_exponent - fraction_bits), bits != x,
+                                  (bits < infinity), (bits > infinity)};
+    return parts;
+}
+
 SAMESUM_INLINE struct samesum_parts samesum_parts_of(double x)
 {
-    uint64_t bits = samesum_bits_of(x) & ~SAMESUM_DOUBLE_SIGN;
-    uint64_t field = SAMESUM_GREATER(bits >> SAMESUM_DOUBLE_FRACTION_BITS, 1) - 1;
-    struct samesum_parts parts = {bits - (field << SAMESUM_DOUBLE_FRACTION_BITS),
-                                  (int)field + SAMESUM_DOUBLE_LOWEST_BIT,
-                                  bits != samesum_bits_of(x), (bits < SAMESUM_DOUBLE_INFINITY),
-                                  (bits > SAMESUM_DOUBLE_INFINITY)};
-    return parts;
+    return samesum_parts_in(samesum_bits_of(x), SAMESUM_DOUBLE_SIGN, SAMESUM_DOUBLE_FRACTION_BITS,
+                            SAMESUM_DOUBLE_MAX_EXPONENT);
 }
 
 /* Add the exact x * y. This is the definition that every fast path must match. Like them, it
@@ -166,6 +173,19 @@ SAMESUM_INLINE void samesum_fixed_add_product(samesum_accumulator *sum, double x
     }
 }
 
+/* The same as x * 1, with less work. */
+SAMESUM_INLINE void samesum_fixed_add(samesum_accumulator *sum, double x,
+                                      enum samesum_sharing sharing)
+{
+    struct samesum_parts a = samesum_parts_of(x);
+    if (SAMESUM_UNLIKELY(!a.finite || !a.significand)) {
+        samesum_fixed_add_product(sum, x, 1, sharing);
+    } else {
+        samesum_fixed_add_bits(sum, a.negative, a.significand, a.exponent, sharing);
+        samesum_fixed_mark_nonzero(sum, sharing);
+    }
+}
+
 /* What a digit hands on to be left within half of SAMESUM_DIGIT_BASE. Rounding to nearest, not
    down, keeps a negative value from filling all the digits above it. */
 SAMESUM_INLINE int64_t samesum_carry_of(int64_t digit)
@@ -186,14 +206,32 @@ SAMESUM_INLINE int64_t samesum_fixed_carried(const samesum_accumulator *sum, int
     return i > 0 ? word + samesum_carry_of(sum->word[i - 1]) : word;
 }
 
+/* Carry in place, from the top down so that each word still finds the one below as it was. */
+SAMESUM_INLINE void samesum_fixed_carry(samesum_accumulator *sum)
+{
+    for (int i = SAMESUM_WORDS - 1; i >= 0; i--)
+        sum->word[i] = samesum_fixed_carried(sum, i);
+}
+
 /* The counts of terms must fit. `other` may be `sum`. */
 static inline void samesum_fixed_merge(samesum_accumulator *sum, const samesum_accumulator *other)
 {
-    samesum_accumulator both;
     for (int i = 0; i < SAMESUM_WORDS; i++)
-        both.word[i] = sum->word[i] + other->word[i];
-    for (int i = 0; i < SAMESUM_WORDS; i++)
-        sum->word[i] = samesum_fixed_carried(&both, i);
+        sum->word[i] += other->word[i];
+    samesum_fixed_carry(sum);
+}
+
+/* One word's part in a merge into an accumulator that other threads are adding to. */
+SAMESUM_INLINE void samesum_fixed_merge_word(samesum_accumulator *sum,
+                                             const samesum_accumulator *other, int i)
+{
+    int64_t word = samesum_fixed_carried(other, i);
+    if (i < SAMESUM_DIGITS)
+        samesum_digit_add(&sum->word[i], word, SAMESUM_SHARED);
+    else if (word && i < SAMESUM_WORD_NOT_MINUS_ZERO)
+        samesum_word_add(&sum->word[i], word, SAMESUM_SHARED);
+    else if (word)
+        samesum_word_mark(&sum->word[i], SAMESUM_SHARED);
 }
 
 #endif

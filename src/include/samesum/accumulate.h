@@ -1,0 +1,145 @@
+/* Adding terms to a samesum_accumulator inside a kernel. Include <samesum/kernel.h>. Whichever way
+   they get there, the same terms give the same sum, for any call that takes an accumulator. */
+#ifndef SAMESUM_ACCUMULATE_H
+#define SAMESUM_ACCUMULATE_H
+
+#include "samesum/detail/light.h"
+#include "samesum/detail/stream.h"
+#include "samesum/group.h"
+
+/* ---- An accumulator that one thread has to itself, as in reduction(samesum : sum) ------------ */
+
+#pragma omp declare reduction(samesum                                                              \
+:samesum_accumulator : samesum_fixed_merge(&omp_out, &omp_in)) initializer(omp_priv = {{0}})
+
+SAMESUM_INLINE void samesum_private_add_product(samesum_accumulator *sum, double x, double y)
+{
+    samesum_fixed_add_product(sum, x, y, SAMESUM_PRIVATE);
+    sum->word[SAMESUM_WORD_TERMS]++;
+}
+
+SAMESUM_INLINE void samesum_private_add(samesum_accumulator *sum, double x)
+{
+    samesum_fixed_add(sum, x, SAMESUM_PRIVATE);
+    sum->word[SAMESUM_WORD_TERMS]++;
+}
+
+/* ---- An accumulator that threads share --------------------------------------------------------
+
+   On a GPU it lies in device memory, or is a variable of the teams region. Read it only after a
+   barrier, or the region's end. */
+
+SAMESUM_INLINE void samesum_atomic_add_product(samesum_accumulator *sum, double x, double y)
+{
+    samesum_fixed_add_product(sum, x, y, SAMESUM_SHARED);
+    samesum_word_add(&sum->word[SAMESUM_WORD_TERMS], 1, SAMESUM_SHARED);
+}
+
+SAMESUM_INLINE void samesum_atomic_add(samesum_accumulator *sum, double x)
+{
+    samesum_fixed_add(sum, x, SAMESUM_SHARED);
+    samesum_word_add(&sum->word[SAMESUM_WORD_TERMS], 1, SAMESUM_SHARED);
+}
+
+/* Add every term of `other`, which is not `sum`, and which no thread is changing. */
+SAMESUM_INLINE void samesum_atomic_merge(samesum_accumulator *sum, const samesum_accumulator *other)
+{
+    for (int i = 0; i < SAMESUM_WORDS; i++)
+        samesum_fixed_merge_word(sum, other, i);
+}
+
+/* All members together empty an accumulator, or merge one atomically into another. Each call
+   begins and ends with the group's barrier. */
+SAMESUM_INLINE void samesum_group_clear(samesum_group group, samesum_accumulator *sum)
+{
+    samesum_group_barrier(group);
+    for (int i = group.rank; i < SAMESUM_ACCUMULATOR_WORDS; i += group.size)
+        sum->word[i] = 0;
+    samesum_group_barrier(group);
+}
+
+SAMESUM_INLINE void samesum_group_merge(samesum_group group, samesum_accumulator *sum,
+                                        const samesum_accumulator *other)
+{
+    samesum_group_barrier(group);
+    for (int i = group.rank; i < SAMESUM_WORDS; i += group.size)
+        samesum_fixed_merge_word(sum, other, i);
+    samesum_group_barrier(group);
+}
+
+/* ---- The light accumulator --------------------------------------------------------------------
+
+   One thread's recent terms, in a few registers. It spills to a shared accumulator by atomic
+   additions, when it is full or a term is far from the others in size. Threads need not keep step.
+   Keep it in a local variable, and flush it before the shared one is read. */
+
+typedef struct samesum_light samesum_light;
+
+SAMESUM_INLINE samesum_light samesum_light_begin(samesum_accumulator *shared)
+{
+    samesum_light light = {0, 0, shared, NULL, SAMESUM_LIGHT_ROOM, 0, 0, 0};
+    samesum_light_place(&light, SAMESUM_DOUBLE_MAX_EXPONENT); /* around 1 */
+    return light;
+}
+
+SAMESUM_INLINE void samesum_light_add(samesum_light *light, double x)
+{
+    const uint64_t bits = samesum_bits_of(x);
+    int64_t scale = samesum_light_scale_of(light, bits);
+    if (SAMESUM_UNLIKELY(!scale) || SAMESUM_UNLIKELY(!light->room)) {
+        if (!samesum_light_make_way(light, samesum_light_field(bits), x, 1))
+            return;
+        scale = samesum_light_scale_of(light, bits);
+    }
+    light->high += (samesum_int128)(int64_t)samesum_light_significand(bits) * scale;
+    light->room--;
+}
+
+/* The exact x * y. */
+SAMESUM_INLINE void samesum_light_add_product(samesum_light *light, double x, double y)
+{
+    const uint64_t a = samesum_bits_of(x), b = samesum_bits_of(y);
+    const unsigned field = samesum_light_product_field(a, b);
+    int64_t scale = samesum_light_scale(light, field, a ^ b);
+    if (SAMESUM_UNLIKELY(!scale) || SAMESUM_UNLIKELY(!light->room)) {
+        if (!samesum_light_make_way(light, field, x, y))
+            return;
+        scale = samesum_light_scale(light, field, a ^ b);
+    }
+    /* Shifted so that each word holds 53 bits of the product. */
+    const samesum_uint128 product =
+        (samesum_uint128)(samesum_light_significand(a) << SAMESUM_LIGHT_SPARE_BITS) *
+        samesum_light_significand(b);
+    light->high += (samesum_int128)(int64_t)(product >> 64) * scale;
+    light->low += (samesum_int128)(int64_t)((uint64_t)product >> SAMESUM_LIGHT_SPARE_BITS) * scale;
+    light->room--;
+}
+
+/* Move everything to the shared accumulator. The light one is then empty, and may be used again. */
+SAMESUM_INLINE void samesum_light_flush(samesum_light *light)
+{
+    samesum_light_spill(light);
+    if (light->terms)
+        samesum_word_add(&light->shared->word[SAMESUM_WORD_TERMS], light->terms, SAMESUM_SHARED);
+    if (light->seen & SAMESUM_SEEN_NOT_MINUS_ZERO)
+        samesum_fixed_mark_zero(light->shared, false, SAMESUM_SHARED);
+    if (light->seen & SAMESUM_SEEN_NOT_PLUS_ZERO)
+        samesum_fixed_mark_zero(light->shared, true, SAMESUM_SHARED);
+    light->terms = 0;
+    light->seen = 0;
+}
+
+/* ---- Rounding inside a kernel, with the bits of samesum_accumulator_round_double and _float ---
+ */
+
+SAMESUM_INLINE double samesum_kernel_round_double(const samesum_accumulator *sum)
+{
+    return samesum_double_of(samesum_stream_round_all(sum, SAMESUM_F64));
+}
+
+SAMESUM_INLINE float samesum_kernel_round_float(const samesum_accumulator *sum)
+{
+    return samesum_float_of(samesum_stream_round_all(sum, SAMESUM_F32));
+}
+
+#endif

@@ -1,0 +1,169 @@
+/* The two collectives from which the algorithms are made: a move of words between members, and a
+   fold of their states. Lanes in lockstep use shuffles, and all else the team's memory, which each
+   call leaves free.
+   No part of the interface: any release may change it. */
+#ifndef SAMESUM_DETAIL_FOLD_H
+#define SAMESUM_DETAIL_FOLD_H
+
+#include "samesum/group.h"
+
+/* Which members' values a member's result includes. */
+enum samesum_form { SAMESUM_FORM_REDUCE, SAMESUM_FORM_INCLUSIVE, SAMESUM_FORM_EXCLUSIVE };
+
+SAMESUM_INLINE bool samesum_in_lockstep(samesum_group group)
+{
+    return SAMESUM_LANES > 1 ? !group.is_team : group.size == 1;
+}
+
+/* Sub-groups that use memory at the same time use different parts of it. */
+SAMESUM_INLINE uint64_t *samesum_slots(samesum_group group)
+{
+    int first = group.is_team ? 0 : group.index * SAMESUM_SUBGROUP_SIZE;
+    return &group.memory->slot[first * SAMESUM_STATE_WORDS];
+}
+
+/* Take from lane `from` of `width`; or in a butterfly, from the lane whose number differs from this
+   one's by those bits. */
+SAMESUM_INLINE uint64_t samesum_shuffle_half(bool butterfly, int width, int from, uint64_t half)
+{
+    return (uint32_t)(butterfly ? samesum_lanes_butterfly((int)half, from)
+                                : samesum_lanes_select(width, (int)half, from));
+}
+
+SAMESUM_INLINE uint64_t samesum_shuffle_word(bool butterfly, int width, int from, uint64_t word,
+                                             int halves)
+{
+    uint64_t low = samesum_shuffle_half(butterfly, width, from, word);
+    return halves > 1 ? samesum_shuffle_half(butterfly, width, from, word >> 32) << 32 | low : low;
+}
+
+SAMESUM_INLINE struct samesum_state samesum_shuffle(bool butterfly, int width, int from,
+                                                    struct samesum_state state, int halves)
+{
+    state.word[0] = samesum_shuffle_word(butterfly, width, from, state.word[0], halves);
+    if (halves > 2)
+        state.word[1] = samesum_shuffle_word(butterfly, width, from, state.word[1], halves - 2);
+    if (halves > 4)
+        state.word[2] = samesum_shuffle_word(butterfly, width, from, state.word[2], halves - 4);
+    return state;
+}
+
+/* The word of member `from`, which exists. */
+SAMESUM_INLINE uint64_t samesum_move(samesum_group group, uint64_t word, int halves, int from)
+{
+    if (samesum_in_lockstep(group))
+        return samesum_shuffle_word(false, group.size, from, word, halves);
+    uint64_t *slot = samesum_slots(group);
+    slot[group.rank] = word;
+    samesum_group_barrier(group);
+    word = slot[from];
+    samesum_group_barrier(group);
+    return word;
+}
+
+/* Replace an object by that of member `from`, if there is one. */
+SAMESUM_INLINE void samesum_move_bytes(samesum_group group, void *object, size_t size, int64_t from)
+{
+    const int source = from >= 0 && from < group.size ? (int)from : group.rank;
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        const size_t bytes = SAMESUM_LESSER(size - at, sizeof(uint64_t));
+        uint64_t word = 0;
+        __builtin_memcpy(&word, (char *)object + at, bytes);
+        word = samesum_move(group, word, SAMESUM_LANES > 1 && bytes <= 4 ? 1 : 2, source);
+        __builtin_memcpy((char *)object + at, &word, bytes);
+    }
+}
+
+/* The states of all the lanes, combined. */
+SAMESUM_INLINE struct samesum_state samesum_fold_all_lanes(samesum_rule rule,
+                                                           struct samesum_state state)
+{
+    SAMESUM_UNROLLED
+    for (int distance = 1; distance < SAMESUM_LANES; distance *= 2)
+        state = samesum_combine(
+            rule, state,
+            samesum_shuffle(true, SAMESUM_LANES, distance, state, SAMESUM_RULE_HALVES(rule)));
+    return state;
+}
+
+/* The states of the members below this one, and of all. A reduce need not find the first. */
+struct samesum_folded {
+    struct samesum_state before, total;
+};
+
+SAMESUM_INLINE struct samesum_folded samesum_fold_lanes(int width, int lane, samesum_rule rule,
+                                                        struct samesum_state state,
+                                                        enum samesum_form form)
+{
+    struct samesum_folded folded = {samesum_state_neutral(rule), state};
+    if (SAMESUM_LANES == 1 || (form == SAMESUM_FORM_REDUCE && width == SAMESUM_LANES)) {
+        folded.total = samesum_fold_all_lanes(rule, state);
+        return folded;
+    }
+    for (int distance = 1; distance < width; distance *= 2) {
+        struct samesum_state below = samesum_shuffle(
+            false, width, SAMESUM_GREATER(lane - distance, 0), state, SAMESUM_RULE_HALVES(rule));
+        if (lane >= distance) {
+            state = samesum_combine(rule, below, state);
+            folded.before = samesum_combine(rule, below, folded.before);
+        }
+    }
+    folded.total = samesum_shuffle(false, width, width - 1, state, SAMESUM_RULE_HALVES(rule));
+    return folded;
+}
+
+/* Each run of lanes folds itself, and then every member goes through the totals of the runs. */
+SAMESUM_INLINE struct samesum_folded samesum_fold(samesum_group group, samesum_rule rule,
+                                                  struct samesum_state state,
+                                                  enum samesum_form form)
+{
+    const int run = group.rank / SAMESUM_LANES, lane = group.rank % SAMESUM_LANES;
+    const int width = SAMESUM_LESSER(group.size - run * SAMESUM_LANES, SAMESUM_LANES);
+    struct samesum_folded folded = samesum_fold_lanes(width, lane, rule, state, form);
+    if (samesum_in_lockstep(group))
+        return folded;
+
+    const int words = (SAMESUM_RULE_HALVES(rule) + 1) / 2;
+    uint64_t *slot = samesum_slots(group);
+    for (int i = 0; lane == 0 && i < words; i++)
+        slot[run * words + i] = folded.total.word[i];
+    samesum_group_barrier(group);
+    folded.total = samesum_state_neutral(rule);
+    for (int other = 0; other * SAMESUM_LANES < group.size; other++) {
+        if (other == run)
+            folded.before = samesum_combine(rule, folded.total, folded.before);
+        for (int i = 0; i < words; i++)
+            state.word[i] = slot[other * words + i];
+        folded.total = samesum_combine(rule, folded.total, state);
+    }
+    samesum_group_barrier(group);
+    return folded;
+}
+
+/* What a form includes, given the member's own state. */
+SAMESUM_INLINE struct samesum_state samesum_folded_for(enum samesum_form form, samesum_rule rule,
+                                                       struct samesum_folded folded,
+                                                       struct samesum_state own)
+{
+    if (form == SAMESUM_FORM_INCLUSIVE)
+        return samesum_combine(rule, folded.before, own);
+    return form == SAMESUM_FORM_REDUCE ? folded.total : folded.before;
+}
+
+SAMESUM_INLINE struct samesum_state samesum_fold_for(samesum_group group, samesum_rule rule,
+                                                     struct samesum_state own,
+                                                     enum samesum_form form)
+{
+    return samesum_folded_for(form, rule, samesum_fold(group, rule, own, form), own);
+}
+
+SAMESUM_INLINE bool samesum_vote(samesum_group group, bool flag)
+{
+    if (samesum_in_lockstep(group))
+        return samesum_lanes_any(group.size, flag);
+    return samesum_fold_for(group, SAMESUM_RULE(SAMESUM_ANY, 1), samesum_state_of(flag),
+                            SAMESUM_FORM_REDUCE)
+        .word[0];
+}
+
+#endif

@@ -1,0 +1,161 @@
+/* Products of doubles, in integers. A narrow one lives in registers and multiplies in any order. It
+   nearly always decides the rounding; a wide one takes the factors again when it does not.
+   No part of the interface: any release may change it. */
+#ifndef SAMESUM_DETAIL_PRODUCT_H
+#define SAMESUM_DETAIL_PRODUCT_H
+
+#include "samesum/detail/round.h"
+
+enum {
+    SAMESUM_FACTOR_NEGATIVE = 1, /* an odd number of them */
+    SAMESUM_FACTOR_ZERO = 2,
+    SAMESUM_FACTOR_INFINITE = 4,
+    SAMESUM_FACTOR_NAN = 8,
+    SAMESUM_FACTOR_CUT = 16 /* bits were dropped, so the true product is greater */
+};
+
+/* bits * 2^exponent with the top bit set, over the factors that are finite and not zero. */
+struct samesum_product {
+    samesum_uint128 bits;
+    int64_t exponent;
+    unsigned flags;
+};
+
+SAMESUM_INLINE struct samesum_product samesum_product_one(void)
+{
+    struct samesum_product one = {(samesum_uint128)1 << 127, -127, 0};
+    return one;
+}
+
+static inline struct samesum_product samesum_product_of(struct samesum_parts x)
+{
+    struct samesum_product product = samesum_product_one();
+    if (!x.finite) {
+        product.flags = x.nan ? SAMESUM_FACTOR_NAN : SAMESUM_FACTOR_INFINITE;
+    } else if (!x.significand) {
+        product.flags = SAMESUM_FACTOR_ZERO;
+    } else {
+        int shift = __builtin_clzll(x.significand);
+        product.bits = (samesum_uint128)(x.significand << shift) << 64;
+        product.exponent = x.exponent - shift - 64;
+    }
+    product.flags |= x.negative ? SAMESUM_FACTOR_NEGATIVE : 0;
+    return product;
+}
+
+SAMESUM_INLINE unsigned samesum_product_flags(unsigned a, unsigned b)
+{
+    return (a | b) ^ (a & b & SAMESUM_FACTOR_NEGATIVE);
+}
+
+/* Truncated, so it falls short by less than one part in 2^127. */
+static inline struct samesum_product samesum_product_times(struct samesum_product a,
+                                                           struct samesum_product b)
+{
+    samesum_uint128 a0 = (uint64_t)a.bits, a1 = a.bits >> 64;
+    samesum_uint128 b0 = (uint64_t)b.bits, b1 = b.bits >> 64;
+    samesum_uint128 low = a0 * b0, left = a1 * b0 + (low >> 64), right = a0 * b1 + (uint64_t)left;
+    struct samesum_product product = {a1 * b1 + (left >> 64) + (right >> 64),
+                                      a.exponent + b.exponent + 128,
+                                      samesum_product_flags(a.flags, b.flags)};
+    uint64_t next = (uint64_t)right;
+    if (!(product.bits >> 127)) {
+        product.bits = product.bits << 1 | next >> 63;
+        product.exponent--;
+        next <<= 1;
+    }
+    product.flags |= next || (uint64_t)low ? SAMESUM_FACTOR_CUT : 0;
+    return product;
+}
+
+/* The rounding of a product that is taken to lie just above its bits if it was cut. */
+static inline uint64_t samesum_product_round(struct samesum_product product,
+                                             struct samesum_format format)
+{
+    const int64_t far = 2 * DBL_MAX_EXP; /* out of range on either side */
+    bool zero = product.flags & SAMESUM_FACTOR_ZERO;
+    bool infinite = product.flags & SAMESUM_FACTOR_INFINITE;
+    uint64_t sign = product.flags & SAMESUM_FACTOR_NEGATIVE ? format.sign : 0;
+    if (product.flags & SAMESUM_FACTOR_NAN || (zero && infinite))
+        return samesum_format_nan(format);
+    if (zero || infinite)
+        return sign | (zero ? 0 : format.infinity);
+    struct samesum_leading leading = {
+        product.bits | ((product.flags & SAMESUM_FACTOR_CUT) != 0),
+        (int)SAMESUM_GREATER(-far, SAMESUM_LESSER(product.exponent, far))};
+    return sign | samesum_leading_round(leading, format);
+}
+
+/* Whether that is the true product's rounding too. Each factor is the cause of at most one cut,
+   which costs under two units of the last bit; twice that covers their compounding. */
+static inline bool samesum_product_decides(struct samesum_product product, int64_t factors,
+                                           struct samesum_format format)
+{
+    if (!(product.flags & SAMESUM_FACTOR_CUT))
+        return true;
+    struct samesum_product most = product;
+    most.bits += (samesum_uint128)factors * 4;
+    if (most.bits < product.bits) {
+        most.bits |= (samesum_uint128)1 << 127;
+        most.exponent++;
+    }
+    return samesum_product_round(most, format) == samesum_product_round(product, format);
+}
+
+enum { SAMESUM_WIDE_WORDS = 96 };
+
+/* The integer in word[0 .. used), whose top word is not zero, times 2^exponent. When it is full,
+   it drops its lowest word. */
+struct samesum_wide_product {
+    uint64_t word[SAMESUM_WIDE_WORDS];
+    int64_t exponent;
+    int used;
+    unsigned flags;
+};
+
+SAMESUM_INLINE void samesum_wide_product_begin(struct samesum_wide_product *wide)
+{
+    wide->word[0] = 1;
+    wide->exponent = 0;
+    wide->used = 1;
+    wide->flags = 0;
+}
+
+static inline void samesum_wide_product_multiply(struct samesum_wide_product *wide,
+                                                 struct samesum_parts x)
+{
+    struct samesum_product factor = samesum_product_of(x);
+    wide->flags = samesum_product_flags(wide->flags, factor.flags);
+    uint64_t odd = (uint64_t)(factor.bits >> 64), carry = 0;
+    int zeros = __builtin_ctzll(odd);
+    odd >>= zeros;
+    wide->exponent += factor.exponent + 64 + zeros;
+    for (int i = 0; i < wide->used; i++) {
+        samesum_uint128 both = (samesum_uint128)wide->word[i] * odd + carry;
+        wide->word[i] = (uint64_t)both;
+        carry = (uint64_t)(both >> 64);
+    }
+    if (!carry)
+        return;
+    if (wide->used == SAMESUM_WIDE_WORDS) {
+        wide->exponent += 64;
+        wide->used--;
+        for (int i = 0; i < wide->used; i++)
+            wide->word[i] = wide->word[i + 1];
+    }
+    wide->word[wide->used++] = carry;
+}
+
+static inline uint64_t samesum_wide_product_round(const struct samesum_wide_product *wide,
+                                                  struct samesum_format format)
+{
+    /* The top two words hold more bits than a double. If there are others, something lies below
+       them, as a product of odd numbers ends in a one. */
+    const int top = wide->used - 1, shift = __builtin_clzll(wide->word[top]);
+    samesum_uint128 bits = (samesum_uint128)wide->word[top] << 64 | (top ? wide->word[top - 1] : 0);
+    struct samesum_product product = {bits << shift, wide->exponent + 64 * (top - 1) - shift,
+                                      wide->flags | (top > 1 ? SAMESUM_FACTOR_CUT : 0)};
+    return samesum_product_round(product, format);
+}
+
+#endif

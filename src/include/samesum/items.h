@@ -1,0 +1,93 @@
+/* Logical items over physical ones: a range of indices, spread over teams, threads and SIMD lanes.
+   Include <samesum/kernel.h>.
+
+       for (samesum_items at = samesum_spread(n, WIDTH); at.count; samesum_items_next(&at))
+       #pragma omp simd
+           for (int lane = 0; lane < at.count; lane++)
+               work(at.first + lane);
+
+   On a CPU a thread gets one contiguous share. On a GPU neighbouring threads get neighbouring
+   items, so that their loads coalesce. */
+#ifndef SAMESUM_ITEMS_H
+#define SAMESUM_ITEMS_H
+
+#include "samesum/group.h"
+
+#if defined(__AVX512F__)
+#define SAMESUM_VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define SAMESUM_VECTOR_BYTES 32
+#else
+#define SAMESUM_VECTOR_BYTES 16
+#endif
+
+/* How many scalars of a type one thread works on at once, on the target that is being compiled: a
+   vector's worth on a CPU, and one on a GPU, whose lanes are threads. */
+#define SAMESUM_NATIVE_WIDTH(type)                                                                 \
+    (SAMESUM_LANES > 1 ? 1 : SAMESUM_VECTOR_BYTES / (int)sizeof(type))
+
+/* A thread's place in its items. Programs may read the first two members. */
+typedef struct samesum_items {
+    int64_t first; /* the items in hand are first, ..., first + count - 1 */
+    int count;     /* the width, or fewer at the range's end; 0 when the thread has no more */
+    int width;
+    int64_t step, end;
+} samesum_items;
+
+SAMESUM_INLINE void samesum_items_go(samesum_items *items, int64_t distance)
+{
+    const int64_t left = items->end - items->first - distance;
+    items->count = left > 0 ? (int)SAMESUM_LESSER(left, items->width) : 0;
+    items->first = left > 0 ? items->first + distance : items->end;
+}
+
+SAMESUM_INLINE void samesum_items_next(samesum_items *items)
+{
+    samesum_items_go(items, items->step);
+}
+
+SAMESUM_INLINE samesum_items samesum_items_all(int64_t n, int width)
+{
+    width = SAMESUM_GREATER(width, 1);
+    samesum_items items = {0, 0, width, width, SAMESUM_GREATER(n, 0)};
+    return items;
+}
+
+/* One of `parts` shares of items that are still contiguous: a run of them, or one in turn. */
+SAMESUM_INLINE samesum_items samesum_items_run(samesum_items items, int part, int parts)
+{
+    const int64_t n = items.end - items.first, unit = (int64_t)parts * items.width;
+    const int64_t share = (n / unit + (n % unit != 0)) * items.width;
+    samesum_items_go(&items, part * share);
+    items.end = items.first + SAMESUM_LESSER(share, items.end - items.first);
+    return items;
+}
+
+SAMESUM_INLINE samesum_items samesum_items_turn(samesum_items items, int64_t part, int64_t parts)
+{
+    samesum_items_go(&items, part * items.width);
+    items.step = parts * items.width;
+    return items;
+}
+
+/* This thread's share of the items 0 to n - 1, `width` at a time, among all threads of all teams.
+ */
+SAMESUM_INLINE samesum_items samesum_spread(int64_t n, int width)
+{
+    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
+    const int team = omp_get_team_num(), teams = omp_get_num_teams();
+    const samesum_items all = samesum_items_all(n, width);
+    if (SAMESUM_LANES > 1)
+        return samesum_items_turn(all, (int64_t)team * threads + thread, (int64_t)teams * threads);
+    return samesum_items_run(samesum_items_run(all, team, teams), thread, threads);
+}
+
+/* The same among the members of one group. */
+SAMESUM_INLINE samesum_items samesum_group_spread(samesum_group group, int64_t n, int width)
+{
+    const samesum_items all = samesum_items_all(n, width);
+    return SAMESUM_LANES > 1 ? samesum_items_turn(all, group.rank, group.size)
+                             : samesum_items_run(all, group.rank, group.size);
+}
+
+#endif

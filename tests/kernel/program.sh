@@ -1,0 +1,92 @@
+#!/bin/sh
+# A user's program against the installed headers: as C and C++, under flags that break ordinary
+# sums, and with GPU images if the build has them. Misuse must stop the compiler with its cause.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:?}/tests/tap.sh"
+
+program=$top_srcdir/tests/kernel/program.c
+libraries=${top_builddir:?}/.libs
+cd "$tap_scratch" || exit
+export OMP_NUM_THREADS=3 KMP_TEAMS_THREAD_LIMIT=3
+
+install_headers() {
+    MAKEFLAGS='' make -C "$top_builddir" DESTDIR="$tap_scratch" includedir=/include \
+        install-includeHEADERS install-inlineHEADERS install-inline_detailHEADERS
+}
+
+compile() {
+    # shellcheck disable=SC2086 # a command with options
+    ${KERNEL_CC:?} -Iinclude -Wall -Wextra -Wconversion -Wshadow -pedantic -Werror "$@"
+}
+
+# build OPTION...
+build() {
+    # shellcheck disable=SC2086 # a list of words
+    compile -fopenmp "$@" "$program" -o program -L"$libraries" -Wl,-rpath,"$libraries" -lsamesum \
+        $KERNEL_LDFLAGS
+}
+
+build_and_run() {
+    build "$@" && OMP_TARGET_OFFLOAD=DISABLED ./program
+}
+
+# misuse STATEMENT OPTION...
+misuse() {
+    printf '#include <samesum/kernel.h>\nvoid f(samesum_group g, double *x, int *i) { %s; }\n' \
+        "$1" >misuse.c
+    shift
+    compile -fsyntax-only -w "$@" misuse.c 2>errors || { grep 'error: ' errors | head -n 1 >&2 && false; }
+}
+
+tap_succeeds "the headers install" install_headers
+tap_prints "C11 with -ffast-math and contraction" right \
+    build_and_run -std=c11 -O2 -ffast-math -ffp-contract=fast
+if echo | compile -x c++ -fsyntax-only - 2>/dev/null; then
+    tap_prints "C++17" right build_and_run -x c++ -std=c++17 -fno-exceptions
+else
+    tap_skip "C++17" "the compiler has no C++"
+fi
+tap_fails "a bitwise operation on floats is refused" 'do not have this operation' \
+    misuse 'samesum_group_reduce(g, *x, SAMESUM_XOR)' -fopenmp
+tap_fails "so is a scan into another type" 'must have the type of its input' \
+    misuse 'samesum_joint_inclusive_scan(g, x, 1, i, SAMESUM_SUM)' -fopenmp
+tap_fails "and a build without OpenMP" 'compile with -fopenmp' misuse ''
+
+# build_for ARCH OPTION...
+build_for() {
+    arch=$1
+    shift
+    # shellcheck disable=SC2046 # a list of words
+    build -O2 "$@" $(echo "$OFFLOAD_USER_LIBS" | sed "s/--offload-arch=[^ ]*/--offload-arch=$arch/") &&
+        llvm-objcopy --dump-section .llvm.offloading=images program copy &&
+        clang-offload-packager images "--image=file=image,arch=$arch"
+}
+
+# Of the kernel whose only groups are sub-groups: shuffles SHUFFLE SHARED, as patterns.
+shuffles() {
+    awk -v shuffle="$1" -v shared="$2" '
+        /__omp_offloading_.*:$/ && !/^\.L/ { inside = /check_subgroups/ }
+        inside { shuffles += $0 ~ shuffle; accesses += $0 ~ shared }
+        END { if (!shuffles) print "no shuffle"; if (accesses) print accesses, "uses of shared memory" }' code
+}
+
+PATH=${LLVM_BINDIR:+$LLVM_BINDIR:}${CUDA_DIR:+$CUDA_DIR/bin:}$PATH
+for arch in $(echo "$SAMESUM_IMAGES" | tr , '\n' | grep -x -e sm_90 -e gfx90a); do
+    name="$arch: sub-groups use shuffles, and no shared memory"
+    tap_succeeds "$arch: the program compiles and links" build_for "$arch" -std=c11
+    if [ "$arch" = gfx90a ]; then
+        llvm-objdump --disassemble image >code
+        tap_prints "$name" '' shuffles ds_bpermute 'ds_read'
+    elif command -v nvdisasm >/dev/null; then
+        nvdisasm image >code
+        tap_prints "$name" '' shuffles ' SHFL[.]' ' LDS[ .]'
+    else
+        tap_skip "$name" "nvdisasm is not installed"
+    fi
+    if { nvptx-arch; amdgpu-arch; } 2>/dev/null | grep -qx "$arch"; then
+        tap_prints "$arch: it runs" right env OMP_TARGET_OFFLOAD=MANDATORY ./program
+    else
+        tap_skip "$arch: it runs" "this machine has no such GPU"
+    fi
+done
+tap_done

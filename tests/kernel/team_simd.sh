@@ -1,0 +1,18 @@
+#!/bin/sh
+# The example's totals. Row i sums to 13 (i mod 8), so every eight rows add 364.
+# shellcheck source=tests/tap.sh
+. "${top_srcdir:?}/tests/tap.sh"
+
+example=${top_builddir:?}/examples/team_simd
+
+# Without a GPU, the regions of a build for one run on the host.
+[ "$SAMESUM_IMAGES" = host ] || unset OMP_TARGET_OFFLOAD
+
+totals() {
+    "$example" "$@" | awk '{ printf "%s %s ", $1, $3 }'
+}
+
+tap_prints "32,000,000 rows" "plain 1456000000 simd 1456000000 " totals
+tap_prints "rows that fill no whole vector" "plain 45539 simd 45539 " totals 1003
+tap_fails "a bad count of rows is refused" 'ROWS is a positive integer' "$example" 12x
+tap_done
