@@ -108,5 +108,7 @@ if [ $action = check ]; then
     # One test at a time: they start threads and ranks of their own.
     make -s check
 else
-    top_builddir=$PWD MPIEXEC=$(configured MPIEXEC) ../examples/ocean.sh
+    # shellcheck disable=SC2046 # a list of assignments
+    env $(configured MPIEXEC_ENVIRONMENT) top_builddir="$PWD" MPIEXEC="$(configured MPIEXEC)" \
+        ../examples/ocean.sh
 fi

@@ -1,12 +1,18 @@
 # MPI: the wrapper's flags, for use with CC, and a launcher from the same installation.
 
 # SAMESUM_CHECK_MPI
-# Handle --without-mpi, and set MPI_CPPFLAGS, MPI_LIBS, MPIEXEC, HAVE_MPI and summary_MPI.
+# Handle --without-mpi, and set MPI_CPPFLAGS, MPI_LIBS, MPIEXEC, MPIEXEC_ENVIRONMENT, HAVE_MPI and
+# summary_MPI.
 AC_DEFUN([SAMESUM_CHECK_MPI],
 [AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [leave out libsamesum_mpi])],
   [], [AS_IF([test -n "$MPICC$MPIEXEC"], [with_mpi=yes], [with_mpi=auto])])
 AC_ARG_VAR([MPICC], [MPI compiler wrapper; only its flags are used])
 AC_ARG_VAR([MPIEXEC], [MPI launcher for the tests, from the same MPI as MPICC])
+# The tests start more ranks than a small machine has cores, and in a container they run as root.
+# Open MPI does either only if it is told to.
+AC_SUBST([MPIEXEC_ENVIRONMENT], ["m4_normalize([OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_ALLOW_RUN_AS_ROOT=1
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1])"])
 have_mpi=no
 AS_CASE([$with_mpi],
   [no], [summary_MPI="no (--without-mpi)"],
@@ -60,7 +66,8 @@ AS_IF([command -v "${MPIEXEC%% *}" >/dev/null], [],
 AC_MSG_CHECKING([whether $MPIEXEC starts programs from $MPICC])
 time_limit=`command -v timeout >/dev/null && echo timeout 30`
 AS_IF([test "$cross_compiling" = yes], [ranks=],
-  [ranks=`$time_limit $MPIEXEC -n 2 ./conftest-mpi </dev/null 2>&AS_MESSAGE_LOG_FD`])
+  [ranks=`env $MPIEXEC_ENVIRONMENT $time_limit $MPIEXEC -n 2 ./conftest-mpi </dev/null \
+            2>&AS_MESSAGE_LOG_FD`])
 rm -f conftest-mpi
 AS_CASE([$ranks],
   [*"ranks: 2"*], [AC_MSG_RESULT([yes]); summary_MPI="yes ($MPICC, $MPIEXEC)"],

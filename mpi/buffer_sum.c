@@ -22,8 +22,6 @@ _Static_assert(ORIGIN + WIDTH * BITS <= SAMESUM_DOUBLE_MIN_EXPONENT, "no digit i
 
 #define MASK ((INT64_C(1) << BITS) - 1)
 
-__extension__ typedef __int128 int128;
-
 struct record {
     struct window window;
     int64_t digit[WIDTH];
@@ -53,51 +51,80 @@ ALWAYS_INLINE struct samesum_parts parts_of(uint64_t bits, struct samesum_format
                                   .nan = (magnitude > format.infinity)};
 }
 
-ALWAYS_INLINE struct record record_of(uint64_t bits, struct samesum_format format)
+/* The digits are those of two's complement, so only the first has a sign. */
+ALWAYS_INLINE struct record record_of_number(struct samesum_parts x, struct samesum_format format)
 {
-    struct samesum_parts x = parts_of(bits, format);
-    if (UNLIKELY(!x.finite)) {
-        uint32_t infinity = x.negative ? MARK_MINUS_INFINITY : MARK_PLUS_INFINITY;
-        return (struct record){window_of_zero(x.nan ? MARK_NAN : infinity), {0}};
-    }
-    if (UNLIKELY(!x.significand))
-        return (struct record){
-            window_of_zero(x.negative ? MARK_NOT_PLUS_ZERO : MARK_NOT_MINUS_ZERO), {0}};
-
-    unsigned top = (unsigned)(x.exponent + format.fraction_bits - ORIGIN);
-    uint64_t aligned = x.significand << (63 - format.fraction_bits),
-             rest = aligned << 1 << top % BITS;
-    int64_t first = (int64_t)(aligned >> (63 - top % BITS)),
-            second = (int64_t)(rest >> (64 - BITS));
-    int64_t third = (int64_t)(rest << BITS >> (64 - BITS)), sign = 1 - 2 * (int64_t)x.negative;
+    uint64_t top = (unsigned)(x.exponent + format.fraction_bits - ORIGIN), place = top % BITS;
+    uint64_t sign = -(uint64_t)x.negative;
+    uint64_t aligned = ((x.significand ^ sign) - sign) << (62 - format.fraction_bits);
+    uint64_t rest = aligned << (place + 2), last = rest << BITS >> (64 - BITS);
     int high = (int)(top / BITS) + 1;
-    return (struct record){{(int16_t)(high - 2 - (third != 0)), (int16_t)high, MARKS_NOT_ZERO},
-                           {sign * first, sign * second, sign * third}};
+    return (struct record){
+        {(int16_t)(high - 2 - (last != 0)), (int16_t)high, MARKS_NOT_ZERO},
+        {(int64_t)aligned >> (62 - place), (int64_t)(rest >> (64 - BITS)), (int64_t)last}};
+}
+
+ALWAYS_INLINE void record_set(struct record *record, uint64_t bits, struct samesum_format format)
+{
+    uint64_t least_normal = UINT64_C(1) << format.fraction_bits;
+    if (!UNLIKELY((bits & ~format.sign) - least_normal >= format.infinity - least_normal)) {
+        *record = record_of_number(parts_of(bits, format), format);
+        return;
+    }
+    struct samesum_parts x = parts_of(bits, format);
+    uint32_t infinity = x.negative ? MARK_MINUS_INFINITY : MARK_PLUS_INFINITY;
+    uint32_t zero = x.negative ? MARK_NOT_PLUS_ZERO : MARK_NOT_MINUS_ZERO;
+    if (x.finite && x.significand)
+        *record = record_of_number(x, format);
+    else
+        *record = (struct record){window_of_zero(x.nan      ? MARK_NAN
+                                                 : x.finite ? zero
+                                                            : infinity),
+                                  {0}};
+}
+
+/* Rounds magnitude * 2^exponent, which is at least 2^64 and below 2^127 before it is scaled. */
+ALWAYS_INLINE uint64_t round_magnitude(uint128 magnitude, int exponent,
+                                       struct samesum_format format)
+{
+    uint64_t upper = (uint64_t)(magnitude >> 64), lower = (uint64_t)magnitude;
+    int shift = __builtin_clzll(upper);
+    uint128 bits = (uint128)(upper << shift | lower >> (64 - shift)) << 64 | (lower << shift != 0);
+    /* All normal numbers round as the least do, and with that exponent the shifts are constant. */
+    const int least = 1 - format.max_exponent - 127;
+    unsigned above = (unsigned)(exponent - shift - least);
+    if (UNLIKELY(above >= 2 * (unsigned)format.max_exponent))
+        return samesum_leading_round((struct samesum_leading){bits, exponent - shift}, format);
+    return samesum_leading_round((struct samesum_leading){bits, least}, format) +
+           ((uint64_t)above << format.fraction_bits);
 }
 
 /* The window's value, plus `slack` units of its last digit. */
 ALWAYS_INLINE uint64_t round_record(const struct record *record, int64_t slack,
                                     struct samesum_format format)
 {
-    int64_t last = record->digit[2] + slack;
-    int128 upper = (int128)record->digit[0] * (MASK + 1) + record->digit[1] + (last >> BITS);
-    int exponent = ORIGIN + (record->window.high - WIDTH) * BITS;
-    int128 value;
-    if (UNLIKELY((uint128)((upper >> (126 - BITS)) + 1) > 1)) {
-        /* No room for the last digit, which is then so far down that a sticky bit will do. */
-        value = 2 * upper + ((last & MASK) != 0);
-        exponent += BITS - 1;
-    } else {
-        value = upper * (MASK + 1) + (last & MASK);
-    }
-    if (UNLIKELY(!value))
-        return record->window.marks & MARK_NOT_MINUS_ZERO ? 0 : format.sign;
+    /* In 128 bits there is no room for the last SPILL, so they become a sticky bit. */
+    enum { SPILL = 2 * BITS - 64 };
+    int64_t last = record->digit[2] + slack, middle = record->digit[1] + (last >> BITS);
+    int64_t top = record->digit[0] + (middle >> BITS);
+    uint64_t below = (uint64_t)middle << (64 - BITS) | (uint64_t)(last & MASK) >> SPILL;
+    uint64_t spilt = (uint64_t)last << (64 - SPILL), sign = (uint64_t)(top >> 63);
+    uint128 signs = (uint128)sign << 64 | sign;
+    uint128 magnitude = (((uint128)top << 64 | below | (spilt != 0)) ^ signs) - signs;
+    int exponent = ORIGIN + (record->window.high - WIDTH) * BITS + SPILL;
 
-    uint128 sign = (uint128)(value >> 127), magnitude = ((uint128)value ^ sign) - sign;
-    int shift = magnitude >> 64 ? __builtin_clzll((uint64_t)(magnitude >> 64))
-                                : 64 + __builtin_clzll((uint64_t)magnitude);
-    struct samesum_leading leading = {magnitude << shift, exponent - shift};
-    return samesum_leading_round(leading, format) | ((uint64_t)sign & format.sign);
+    if (UNLIKELY(!(magnitude >> 64))) {
+        /* The top digits have cancelled, which makes room. */
+        magnitude = (((uint128)below << 64 | spilt) ^ signs) - signs;
+        if (!magnitude)
+            return record->window.marks & MARK_NOT_MINUS_ZERO ? 0 : format.sign;
+        int shift = magnitude >> (127 - SPILL - 1)
+                        ? 0
+                        : SPILL + 1; /* the lowest 64 - SPILL bits are zero */
+        magnitude = magnitude >> 1 << shift;
+        exponent -= 63 + shift;
+    }
+    return round_magnitude(magnitude, exponent, format) | (sign & format.sign);
 }
 
 ALWAYS_INLINE bool decide(const struct record *record, int ranks, struct samesum_format format,
@@ -150,9 +177,10 @@ ALWAYS_INLINE samesum_status sum_piece(const struct buffers *buffers, samesum_ty
     const char *send = buffers->send;
     char *recv = buffers->recv;
     struct record records[PIECE_RECORDS];
-    for (int i = 0; i < count; i++)
-        records[i] = send ? record_of(load_bits(send, type, first + (size_t)i), format)
-                          : (struct record){window_of_zero(MARK_FAILED), {0}};
+    for (int i = 0; send && i < count; i++)
+        record_set(&records[i], load_bits(send, type, first + (size_t)i), format);
+    for (int i = 0; !send && i < count; i++)
+        records[i] = (struct record){window_of_zero(MARK_FAILED), {0}};
 
     samesum_status status = merger_allreduce(&merger, records, count, buffers->comm);
     if (status)

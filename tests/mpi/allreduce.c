@@ -39,6 +39,18 @@ static void fill_near_tie(struct terms *column)
     terms_shuffle(column);
 }
 
+/* Two values whose leading bits cancel, among smaller ones. */
+static void fill_cancelling(struct terms *column)
+{
+    int top = random_between(-60, 60);
+    double large = random_value(column->type, top, top);
+    terms_push(column, large, 1);
+    for (int i = 1; i < ranks; i++)
+        terms_push(column, random_value(column->type, top - 130, top - 10) - (i == 1 ? large : 0),
+                   1);
+    terms_shuffle(column);
+}
+
 /* `values` numbers of `type` make up `count` elements of the datatype. */
 static void check_allreduce(MPI_Datatype datatype, int count, samesum_type type, int values,
                             MPI_Op op)
@@ -48,8 +60,10 @@ static void check_allreduce(MPI_Datatype datatype, int count, samesum_type type,
     REQUIRE(send);
     for (int i = 0; i < values; i++) {
         struct terms column = {.type = type};
-        if (i % 2)
+        if (i % 3 == 1)
             fill_near_tie(&column);
+        else if (i % 3 == 2)
+            fill_cancelling(&column);
         else
             fill_any(&column, ranks);
         memcpy(send + (size_t)i * size, column.x + (size_t)rank * size, size);

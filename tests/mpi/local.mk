@@ -3,7 +3,7 @@
 
 EXTRA_DIST += tests/mpi/pmpi.sh tests/mpi/ranks.sh tests/mpi/simulated.c \
     tests/mpi/simulated.sh tests/mpi/unmodified.c tests/mpi/unmodified.F90
-AM_TESTS_ENVIRONMENT += export MPICC='$(MPICC)';
+AM_TESTS_ENVIRONMENT += export MPICC='$(MPICC)' $(MPIEXEC_ENVIRONMENT);
 
 TESTS += tests/mpi/pmpi.sh
 if HAVE_MPFR
@@ -45,6 +45,13 @@ check_LTLIBRARIES += tests/mpi/yield.la
 endif
 tests_mpi_yield_la_LDFLAGS = -module -shared -avoid-version -rpath $(abs_builddir)
 
+# Only the tests that start ranks, and the programs in their folders: to try another MPI.
+rank_tests = $(shell cd $(srcdir) && grep -l MPIEXEC $(filter %.sh,$(TESTS)))
+.PHONY: check-mpi
+check-mpi:
+	@$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(rank_tests)' \
+	    check_PROGRAMS='$(filter $(addsuffix %,$(dir $(rank_tests))),$(check_PROGRAMS))'
+
 BENCHMARKS += bench-mpi
 .PHONY: bench-mpi
 BENCH_RANKS = 2
@@ -56,7 +63,7 @@ tests_bench_mpi_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 tests_bench_mpi_LDADD = libsamesum_mpi.la libsamesum.la $(MPI_LIBS)
 
 bench-mpi: tests/bench/mpi$(EXEEXT)
-	OMP_NUM_THREADS=1 $(MPIEXEC) -n $(BENCH_RANKS) tests/bench/mpi
+	OMP_NUM_THREADS=1 $(MPIEXEC_ENVIRONMENT) $(MPIEXEC) -n $(BENCH_RANKS) tests/bench/mpi
 else
 bench-mpi:
 	@echo 'The MPI benchmark needs an MPI: install one and configure again.'
