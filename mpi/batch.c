@@ -302,13 +302,14 @@ static samesum_status divide(const struct call *call, const samesum_view *cells,
 
 samesum_status call_in_batches(const struct call *call, batch_visitor *visit, void *data)
 {
-    samesum_partial one;
-    samesum_view cells = view_packed(call->is_scan ? call->x : call->result, SAMESUM_U8, &one);
+    static const uint8_t anything;
+    samesum_view cells = view_packed(call->is_scan ? call->x : call->result, SAMESUM_U8, &anything);
     for (int i = 0; i < cells.rank; i++) {
         cells.stride[i] = 0;
         if (call->is_scan && !is_kept(call, i))
             cells.extent[i] = 1;
     }
+    samesum_partial one;
     int64_t count = MIN(view_elements(&cells), BATCH_CELLS);
     struct batching batching = {visit, data, count > 1 ? malloc((size_t)count * sizeof one) : &one};
     if (!batching.partials)

@@ -33,15 +33,18 @@ samesum_status wide_verdict(const struct wide_slot *slots, int64_t count)
     return SAMESUM_SUCCESS;
 }
 
-/* Pads `filled` slots to `count`, or puts this rank's failure in their place, and merges them. */
-static samesum_status exchange_narrow(struct slot *slots, int filled, int count,
-                                      samesum_status status, uint32_t signature, bool in_rank_order,
-                                      MPI_Comm comm)
+static void pad(struct slot *slots, int filled, int count, uint32_t signature)
 {
     for (int i = filled; i < count; i++) {
         memset(&slots[i], 0, sizeof *slots);
         slots[i].label.signature = signature;
     }
+}
+
+/* Merges the slots, with this rank's failure, if it has one, in place of the first. */
+static samesum_status exchange_narrow(struct slot *slots, int count, samesum_status status,
+                                      bool in_rank_order, MPI_Comm comm)
+{
     if (status)
         slot_of_failure(slots, false, status, mpi_rank(comm));
     status = merger_allreduce(slot_merger(false, in_rank_order), slots, count, comm);
@@ -61,8 +64,8 @@ static samesum_status exchange_narrow(struct slot *slots, int filled, int count,
 samesum_status exchange_status(samesum_status status, uint32_t signature, MPI_Comm comm)
 {
     struct slot slots[CAUTIOUS_BATCH];
-    samesum_status agreed =
-        exchange_narrow(slots, 0, CAUTIOUS_BATCH, status, signature, false, comm);
+    pad(slots, 0, CAUTIOUS_BATCH, signature);
+    samesum_status agreed = exchange_narrow(slots, CAUTIOUS_BATCH, status, false, comm);
     return agreed ? agreed : status;
 }
 
@@ -118,6 +121,7 @@ samesum_status exchange_plan(const struct plan *plan, samesum_status status, boo
     queue.results = queue.slots = 0;
     struct cursor next = status ? (struct cursor){0} : plan_first(plan);
     int64_t left = plan->slots;
+    bool may_fail = plan->stores_on_device;
     do {
         int count = cautious ? CAUTIOUS_BATCH : (int)MAX(MIN(left, NARROW_BATCH), 1), filled = 0;
         int room = cautious && plan->in_rank_order ? 0 : count;
@@ -127,12 +131,19 @@ samesum_status exchange_plan(const struct plan *plan, samesum_status status, boo
             filled += next.output->slots;
             plan_next(plan, &next, false, place);
         }
-        status = exchange_narrow(slots, filled, count, status, plan->share.signature,
-                                 plan->in_rank_order && !cautious, comm);
+        pad(slots, filled, count, plan->share.signature);
+        slots->label.may_fail = may_fail;
+        status = exchange_narrow(slots, count, status, plan->in_rank_order && !cautious, comm);
+        may_fail = slots->label.may_fail;
         if (!status)
             status = finish_batch(plan, first, slots, filled, &queue, comm);
         left -= filled;
         cautious = false;
     } while (next.output && !status);
-    return !status && queue.results ? exchange_wide(plan, &queue, comm) : status;
+    if (!status && queue.results)
+        status = exchange_wide(plan, &queue, comm);
+    if (status)
+        return status;
+    status = plan_store(plan);
+    return may_fail ? exchange_status(status, 0, comm) : status;
 }

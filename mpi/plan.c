@@ -89,6 +89,8 @@ static samesum_status prepare(struct plan *plan, const samesum_mpi_reduction *re
 
     if (call.op == SAMESUM_PROD)
         call.options.flags |= flags;
+    plan->stores_on_device |= output->result.memory != SAMESUM_HOST ||
+                              (output->indices && output->index.memory != SAMESUM_HOST);
     output->op = call.op;
     output->slots = slots_per_result(call.op, output->result.type);
     output->cells = view_elements(&output->result);

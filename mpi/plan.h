@@ -16,7 +16,7 @@ struct output {
 struct plan {
     samesum_context *context;
     int ranks;
-    bool stores, traces; /* on this rank */
+    bool stores, stores_on_device, traces; /* on this rank */
 
     /* These describe the message, even if the arguments are bad in some other way. */
     int64_t slots;

@@ -9,8 +9,6 @@ static samesum_status attempt(samesum_context *context, int count,
     struct plan plan;
     samesum_status status = plan_make(&plan, context, count, reductions, flags, root, comm);
     status = exchange_plan(&plan, status, cautious, comm);
-    if (!status)
-        status = plan_store(&plan);
     plan_free(&plan);
     return status;
 }
@@ -38,7 +36,7 @@ static samesum_status reduce_one(samesum_context *context, const samesum_mpi_red
     if (!status && runs.count > 0)
         status = reduce(context, 1, &runs.reduction, root, true, comm);
     if (!status)
-        status = runs_store(&runs);
+        status = exchange_status(runs_store(&runs), 0, comm);
     runs_free(&runs);
     return status;
 }

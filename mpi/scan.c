@@ -127,10 +127,12 @@ static samesum_status scan_and_agree(struct scan *scan, samesum_status status, M
     if (!status)
         status = scan_own(scan, call);
     status = exchange_status(status, 0, comm);
-    if (!status && results)
+    if (!status && waits) {
         status = samesum_internal_store(call.context, scan->call.result, results);
-    if (!status && indices)
-        status = samesum_internal_store(call.context, scan->call.options.index, indices);
+        if (!status && indices)
+            status = samesum_internal_store(call.context, scan->call.options.index, indices);
+        status = exchange_status(status, 0, comm);
+    }
     free(results);
     free(indices);
     return status;

@@ -344,7 +344,7 @@ static void merge_values(struct slot *to, const struct slot *from)
 static void merge(struct slot *to, const struct slot *from, bool wide)
 {
     enum slot_kind ours = to->label.kind, theirs = from->label.kind;
-    bool replace = false;
+    bool replace = false, may_fail = to->label.may_fail || from->label.may_fail;
     if (MAX(ours, theirs) >= SLOT_MISMATCH)
         replace =
             theirs > ours || (theirs == SLOT_FAILURE && from->failure.rank < to->failure.rank);
@@ -357,6 +357,7 @@ static void merge(struct slot *to, const struct slot *from, bool wide)
         replace = theirs;
     if (replace)
         memcpy(to, from, wide ? slot_bytes((const struct wide_slot *)from) : sizeof *to);
+    to->label.may_fail = may_fail;
 }
 
 static void merge_narrow(void *in, void *inout, int *count, MPI_Datatype *type)

@@ -29,6 +29,7 @@ enum slot_kind {
 struct label {
     uint32_t signature; /* a hash of what the ranks' calls must have in common */
     unsigned kind : 4;
+    unsigned may_fail : 1; /* some rank has still to copy its results to a device */
     /* The state's rule. */
     unsigned op : 5, nans : 2, complex : 1, sums : 3, type : 5, factors : 3, integer : 1;
 };

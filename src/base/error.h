@@ -10,7 +10,7 @@ SAMESUM_API samesum_status samesum_internal_fail(samesum_status status, const ch
     __attribute__((format(printf, 2, 3)));
 
 /* Yields `status` in a way that the compiler and the analyser can see is a failure. */
-#define FAIL(status, ...) (samesum_internal_fail(status, __VA_ARGS__), (status))
+#define FAIL(status, ...) (samesum_internal_fail(status, __VA_ARGS__), (samesum_status)(status))
 
 #define TOO_MANY_TERMS "an accumulator holds at most 2^63 - 1 terms"
 

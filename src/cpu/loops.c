@@ -111,7 +111,7 @@ static int count_kept(const uint8_t *keep, int n)
     _Static_assert(STAGED <= UINT16_MAX, "the count must fit");
 #pragma omp simd reduction(+ : count)
     for (int i = 0; i < n; i++)
-        count += keep[i] != 0;
+        count = (uint16_t)(count + (keep[i] != 0));
     return count;
 }
 

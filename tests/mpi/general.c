@@ -243,7 +243,7 @@ static int reduce_to_any_root(samesum_context *context, struct part *part)
 
 static int combine(samesum_context *context, enum way way, struct part *parts, int count)
 {
-    samesum_mpi_reduction all[MOST_TOGETHER], *one = &parts->reduction;
+    samesum_mpi_reduction all[MOST_TOGETHER] = {{0}}, *one = &parts->reduction;
     for (int i = 0; i < count; i++)
         all[i] = parts[i].reduction;
     samesum_mpi_request *request;

@@ -1,9 +1,15 @@
 /* Known cases of the general reductions across ranks; what they send; requests; and failures. */
+#define _GNU_SOURCE
+
+#include "config.h"
+
 #include "../support/device.h"
 #include "../support/tap.h"
 #include "world.h"
 
+#include <dlfcn.h>
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +37,21 @@ SAMESUM_API int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MP
     note(count, datatype);
     return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
 }
+
+/* While this is set, copies to and from the device fail. */
+static bool device_is_broken;
+
+#ifdef HAVE_OFFLOAD
+SAMESUM_API int omp_target_memcpy(void *dst, const void *src, size_t length, size_t dst_offset,
+                                  size_t src_offset, int dst_device, int src_device)
+{
+    __typeof__(omp_target_memcpy) *real;
+    *(void **)&real = dlsym(RTLD_NEXT, "omp_target_memcpy");
+    return device_is_broken
+               ? -1
+               : real(dst, src, length, dst_offset, src_offset, dst_device, src_device);
+}
+#endif
 
 static samesum_view doubles(const double *x, int64_t n)
 {
@@ -413,6 +434,31 @@ static void test_one_bad_rank(void)
         "bad data on one rank gives its status on all, blocking and not, and stores nothing");
 }
 
+static void test_broken_device(samesum_context *context)
+{
+    double one = 1, total = 5;
+    samesum_view host = doubles(&one, 1), result = doubles(&total, 1);
+    struct placed there = place(context, SAMESUM_DEVICE, &host);
+    samesum_mpi_reduction least = {sizeof least, SAMESUM_MIN, &host, NULL, &result, NULL};
+    samesum_mpi_request *request;
+    device_is_broken = is_last_rank();
+    expect_culprit(samesum_mpi_reduce_many(context, 1, &least, WORLD), SAMESUM_ERROR_DEVICE,
+                   ranks - 1);
+    EXPECT_SUCCESS(samesum_mpi_reduce_begin(context, 1, &least, WORLD, &request));
+    expect_culprit(samesum_mpi_request_wait(&request), SAMESUM_ERROR_DEVICE, ranks - 1);
+    EXPECT_BITS(total, 5);
+
+    /* The share is fine, and it is storing the result that fails. */
+    static samesum_accumulator sum;
+    samesum_view share = samesum_scalar(&sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
+    expect_culprit(samesum_mpi_reduce_global(context, SAMESUM_SUM, &share, NULL,
+                                             is_last_rank() ? &there.view : &result, NULL, WORLD),
+                   SAMESUM_ERROR_DEVICE, ranks - 1);
+    device_is_broken = false;
+    placed_free(&there);
+    tap_report("a device that fails on one rank, before the collective or after, fails all");
+}
+
 static void test_refusals(void)
 {
     double in[4] = {1, 2, 3, 4}, out[4] = {5};
@@ -478,10 +524,12 @@ int main(void)
     test_far_bits();
     test_accumulators(NULL, SAMESUM_HOST);
     samesum_context *context = device_open();
-    if (context)
+    if (context) {
         test_accumulators(context, rank % 2 ? SAMESUM_MAPPED : SAMESUM_DEVICE);
-    else
-        tap_skip("arrays of accumulators in device memory", samesum_last_error());
+        test_broken_device(context);
+    } else {
+        tap_skip("accumulators on a device, and one that fails", samesum_last_error());
+    }
     samesum_context_destroy(context);
     test_requests();
     test_floating_point_state();

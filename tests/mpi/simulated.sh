@@ -32,13 +32,16 @@ END
 seq -f node%g $ranks >hosts
 
 # Computation is left out and the links are taken at face value, so the figures are repeatable.
+# SimGrid's default barrier, reduce and broadcast are flat, and take minutes to simulate.
 printf '# %s\n' "SIMULATED microseconds on $ranks nodes, 100 Gb/s and 1 us apart; messages only" \
     "                       1 double          1000 doubles" \
     "algorithm       MPI_SUM   samesum   MPI_SUM   samesum" >costs
-for algorithm in rdb rab_rdb redbcast mpich ompi; do
+for algorithm in rdb rab_rdb redbcast mpich; do
     tap_matches "$ranks simulated ranks, $algorithm: the exact bits" "^right on $ranks ranks" \
         timeout 300 smpirun -np $ranks -platform platform.xml -hostfile hosts \
         --cfg=smpi/allreduce:$algorithm --cfg=smpi/simulate-computation:no \
+        --cfg=smpi/barrier:ompi_recursivedoubling --cfg=smpi/reduce:binomial \
+        --cfg=smpi/bcast:binomial_tree \
         --cfg=network/model:CM02 --cfg=network/crosstraffic:0 --log=root.thres:warning ./simulated
     awk -v name=$algorithm 'NR == 1 { printf "# %-13s %9s %9s %9s %9s\n", name, $1, $2, $3, $4 }' \
         "$tap_stdout" >>costs

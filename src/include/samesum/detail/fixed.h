@@ -52,7 +52,9 @@ SAMESUM_INLINE int64_t samesum_word_add(int64_t *word, int64_t amount, enum same
     if (sharing == SAMESUM_PRIVATE)
         return *word += amount;
     int64_t after;
+#ifdef _OPENMP
 #pragma omp atomic capture
+#endif
     after = *word += amount;
     return after;
 }
@@ -63,7 +65,9 @@ SAMESUM_INLINE void samesum_word_mark(int64_t *word, enum samesum_sharing sharin
         *word = 1;
         return;
     }
+#ifdef _OPENMP
 #pragma omp atomic write
+#endif
     *word = 1;
 }
 
