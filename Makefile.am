@@ -58,7 +58,7 @@ TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = \
-    unset SAMESUM_DEVICE SAMESUM_ISA SAMESUM_SHAPE; \
+    unset SAMESUM_DEVICE SAMESUM_ISA SAMESUM_MODE SAMESUM_SHAPE; \
     export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' \
         MPIEXEC='$(MPIEXEC)' SAMESUM_IMAGES='$(SAMESUM_IMAGES)' SAMESUM_TUNING= \
         HAVE_NETCDF=$(HAVE_NETCDF);
@@ -83,6 +83,7 @@ include man/local.mk
 include examples/local.mk
 include tests/local.mk
 include tests/device.mk
+include tests/solver/local.mk
 include tests/general/local.mk
 include tests/mpi/local.mk
 include tests/fortran/local.mk

@@ -16,3 +16,21 @@ noinst_PROGRAMS += examples/team_simd
 examples_team_simd_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(OFFLOAD_CFLAGS)
 examples_team_simd_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS)
 examples_team_simd_LDADD = libsamesum.la
+
+if HAVE_MPI
+noinst_PROGRAMS += examples/cg
+endif
+examples_cg_SOURCES = examples/cg.c examples/cg_market.c examples/cg_matrix.c \
+    examples/cg_matrix.h examples/cg_options.c examples/cg_options.h
+examples_cg_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/mpi $(MPI_CPPFLAGS)
+examples_cg_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) $(OFFLOAD_CFLAGS)
+examples_cg_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS)
+examples_cg_LDADD = libsamesum_mpi.la libsamesum.la $(MPI_LIBS)
+
+# The plot in the README: make cg-plot MATRIX=1138_bus.mtx
+EXTRA_DIST += examples/cg_plot.sh
+.PHONY: cg-plot
+cg-plot: examples/cg$(EXEEXT) tests/mpi/yield.la
+	LD_PRELOAD=$(abs_top_builddir)/tests/mpi/.libs/yield.so MPIEXEC='$(MPIEXEC)' \
+	    $(top_srcdir)/examples/cg_plot.sh examples/cg '$(MATRIX)' >cg.svg.new
+	mv cg.svg.new $(top_srcdir)/docs/cg.svg

@@ -46,6 +46,25 @@ samesum_status device_reduce(struct device *device, const struct reduction *redu
     return no_offload();
 }
 
+samesum_status device_pass(const struct device *device, const struct pass *pass)
+{
+    return no_offload();
+}
+
+samesum_status device_csr(const struct device *device, const struct csr_product *product)
+{
+    return no_offload();
+}
+
+void *device_allocate(const struct device *device, size_t size)
+{
+    return NULL;
+}
+
+void device_free(const struct device *device, void *memory)
+{
+}
+
 samesum_status device_copy_in(const struct device *device, void *to, const void *from, size_t size)
 {
     return no_offload();

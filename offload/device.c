@@ -4,6 +4,7 @@
 #include "core/environment.h"
 #include "offload/cuda_driver.h"
 #include "offload/inventory.h"
+#include "offload/solver_kernel.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -88,14 +89,20 @@ static samesum_status allocate(struct device *device)
     _Static_assert(SLOTS * sizeof *device->scratch <= PIECE_BYTES, "zeros come from `gathered`");
     device->gathered = calloc(PIECE_BYTES, 1);
     device->mailbox = llvm_omp_target_alloc_host(SLOTS * sizeof *device->mailbox, device->number);
-    if (!device->gathered || !device->mailbox)
+    device->solver_mailbox =
+        llvm_omp_target_alloc_host(sizeof *device->solver_mailbox, device->number);
+    if (!device->gathered || !device->mailbox || !device->solver_mailbox)
         return FAIL(SAMESUM_ERROR_MEMORY, "no host memory for a context on device %d",
                     device->number);
     device->scratch = omp_target_alloc(scratch_size, device->number);
     device->pieces = omp_target_alloc((size_t)MAX_OPERANDS * PIECE_BYTES, device->number);
-    if (!device->scratch || !device->pieces)
+    device->solver_scratch = omp_target_alloc(sizeof *device->solver_scratch, device->number);
+    if (!device->scratch || !device->pieces || !device->solver_scratch)
         return FAIL(SAMESUM_ERROR_MEMORY, "device %d has no memory for a context", device->number);
-    return device_copy_in(device, device->scratch, device->gathered, scratch_size);
+    samesum_status status = device_copy_in(device, device->scratch, device->gathered, scratch_size);
+    return status ? status
+                  : device_copy_in(device, device->solver_scratch, device->gathered,
+                                   sizeof *device->solver_scratch);
 }
 
 static samesum_status identify(struct device *device)
@@ -152,6 +159,10 @@ void device_close(struct device *device)
         omp_target_free(device->scratch, device->number);
     if (device->mailbox)
         llvm_omp_target_free_host(device->mailbox, device->number);
+    if (device->solver_scratch)
+        omp_target_free(device->solver_scratch, device->number);
+    if (device->solver_mailbox)
+        llvm_omp_target_free_host(device->solver_mailbox, device->number);
     free(device->gathered);
     free(device);
 }

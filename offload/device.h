@@ -34,10 +34,12 @@ struct device {
     struct device_store store[STORES], order;
     int number, subgroup_size;
     char target[TARGET_NAME_SIZE];
-    struct scratch *scratch; /* SLOTS, on the device */
-    struct mailbox *mailbox; /* SLOTS, pinned */
-    char *pieces;            /* MAX_OPERANDS * PIECE_BYTES, on the device */
-    char *gathered;          /* PIECE_BYTES, on the host */
+    struct scratch *scratch;               /* SLOTS, on the device */
+    struct mailbox *mailbox;               /* SLOTS, pinned */
+    char *pieces;                          /* MAX_OPERANDS * PIECE_BYTES, on the device */
+    char *gathered;                        /* PIECE_BYTES, on the host */
+    struct solver_scratch *solver_scratch; /* on the device */
+    struct solver_mailbox *solver_mailbox; /* pinned */
     struct shape_row override;
     struct tuning tuning;
     struct samesum_request request[SAMESUM_MAX_REQUESTS];
@@ -46,6 +48,10 @@ struct device {
 /* One launch, of a reduction whose operands are on the device. */
 samesum_status device_launch(const struct device *device, int slot, struct shape shape,
                              const struct reduction *reduction);
+
+/* The same in the plain mode, for a blocking call whose layout has one axis. */
+samesum_status device_launch_plainly(const struct device *device,
+                                     const struct reduction *reduction);
 
 /* The status for how a kernel ended. */
 samesum_status outcome_status(const struct device *device, int64_t outcome);

@@ -5,12 +5,13 @@ libsamesum_la_SOURCES += \
     offload/cuda_driver.c offload/cuda_driver.h \
     offload/device.c offload/device.h offload/inventory.c offload/inventory.h offload/reduce.c \
     offload/request.c offload/runner.c offload/shape.c offload/shape.h offload/tune.c \
-    offload/tuning_file.c
+    offload/solver.c offload/tuning_file.c
 
 noinst_LTLIBRARIES += offload/libkernel.la
 libsamesum_la_LIBADD += offload/libkernel.la
 offload_libkernel_la_SOURCES = \
     offload/kernel.c offload/kernel.h offload/ladder.h offload/subgroup.h \
+    offload/pipeline.h offload/solver_kernel.c offload/solver_kernel.h \
     offload/tasks.c offload/tasks.h offload/team.h offload/tile.h
 offload_libkernel_la_CFLAGS = $(AM_CFLAGS) $(OFFLOAD_CFLAGS)
 

@@ -13,6 +13,7 @@ struct reduction {
     const samesum_accumulator *start; /* may be null */
     void *result;
     bool operand_on_device[MAX_OPERANDS], start_on_device, result_on_device;
+    bool plain; /* only in a blocking call */
 };
 
 /* The addresses that order a request among the caller's tasks. None is null. */
@@ -36,6 +37,16 @@ const char *device_target(const struct device *device);
 const void *device_mapped_address(const struct device *device, const void *host);
 
 samesum_status device_reduce(struct device *device, const struct reduction *reduction);
+
+/* The vectors of both are on the device. */
+struct pass;
+struct csr_product;
+samesum_status device_pass(const struct device *device, const struct pass *pass);
+samesum_status device_csr(const struct device *device, const struct csr_product *product);
+
+/* Null if there is no room. */
+void *device_allocate(const struct device *device, size_t size);
+void device_free(const struct device *device, void *memory);
 
 samesum_status device_copy_in(const struct device *device, void *to, const void *from, size_t size);
 samesum_status device_copy_out(const struct device *device, void *to, const void *from,

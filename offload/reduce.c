@@ -45,6 +45,8 @@ samesum_status device_launch(const struct device *device, int slot, struct shape
 {
     if (reduction->terms.count > MAX_DEVICE_TERMS)
         return FAIL(SAMESUM_ERROR_OVERFLOW, "one reduction on a device takes at most 2^50 terms");
+    if (reduction->plain && reduction->terms.layout.rank == 1)
+        return device_launch_plainly(device, reduction);
     struct mailbox *mailbox = &device->mailbox[slot];
     struct terms terms = reduction->terms;
     lengthen_rows(&terms.layout);

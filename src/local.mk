@@ -21,28 +21,41 @@ libsamesum_la_SOURCES = \
     src/api/partial.c src/api/plan.c src/api/reduce.c src/api/schedule.c src/api/tables.c \
     src/api/internal.c src/api/internal.h src/api/transfer.c src/api/view.c src/api/view.h \
     offload/offload.h
+
+include_HEADERS += src/include/samesum_solver.h
+libsamesum_la_SOURCES += \
+    src/core/csr.h src/core/pass.h src/core/vector.h \
+    src/cpu/pipeline.h src/cpu/plain.h src/cpu/quad.h src/cpu/solver.c src/cpu/solver.h \
+    src/cpu/sparse.h \
+    src/api/block_dot.c src/api/csr.c src/api/fuse.c src/api/pass.c src/api/solver.h \
+    src/api/solver_named.c src/api/solver_views.c
+
 libsamesum_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 libsamesum_la_LDFLAGS = $(AM_LDFLAGS) $(LIBRARY_LDFLAGS) $(OFFLOAD_LDFLAGS)
 
 noinst_LTLIBRARIES += src/cpu/libbaseline.la
 libsamesum_la_LIBADD = src/cpu/libbaseline.la
 # Clang links these archives into the host device's image too, so they must hold all that they call.
-src_cpu_libbaseline_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c src/cpu/reference.c
+src_cpu_libbaseline_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c src/cpu/reference.c \
+    src/cpu/solver_loops.c
 src_cpu_libbaseline_la_CFLAGS = $(libsamesum_la_CFLAGS) \
-    -DCPU_KERNEL=cpu_kernel_baseline -DCPU_LOOPS=cpu_loops_baseline
+    -DCPU_KERNEL=cpu_kernel_baseline -DCPU_LOOPS=cpu_loops_baseline \
+    -DSOLVER_LOOPS=solver_loops_baseline -DSOLVER_REFERENCE=solver_loops_reference
 
 if HAVE_AVX2
 noinst_LTLIBRARIES += src/cpu/libavx2.la
 libsamesum_la_LIBADD += src/cpu/libavx2.la
-src_cpu_libavx2_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c
+src_cpu_libavx2_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c src/cpu/solver_loops.c
 src_cpu_libavx2_la_CFLAGS = $(libsamesum_la_CFLAGS) \
-    -DCPU_KERNEL=cpu_kernel_avx2 -DCPU_LOOPS=cpu_loops_avx2 $(AVX2_CFLAGS)
+    -DCPU_KERNEL=cpu_kernel_avx2 -DCPU_LOOPS=cpu_loops_avx2 \
+    -DSOLVER_LOOPS=solver_loops_avx2 $(AVX2_CFLAGS)
 endif
 
 if HAVE_AVX512
 noinst_LTLIBRARIES += src/cpu/libavx512.la
 libsamesum_la_LIBADD += src/cpu/libavx512.la
-src_cpu_libavx512_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c
+src_cpu_libavx512_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c src/cpu/solver_loops.c
 src_cpu_libavx512_la_CFLAGS = $(libsamesum_la_CFLAGS) \
-    -DCPU_KERNEL=cpu_kernel_avx512 -DCPU_LOOPS=cpu_loops_avx512 $(AVX512_CFLAGS)
+    -DCPU_KERNEL=cpu_kernel_avx512 -DCPU_LOOPS=cpu_loops_avx512 \
+    -DSOLVER_LOOPS=solver_loops_avx512 $(AVX512_CFLAGS)
 endif

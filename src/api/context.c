@@ -102,6 +102,15 @@ static samesum_status open_back_end(samesum_context *context, const char *name, 
     return device_open(number, &context->device);
 }
 
+static samesum_status read_mode(samesum_mode *mode)
+{
+    const char *name = setting("SAMESUM_MODE");
+    *mode = name && strcmp(name, "plain") == 0 ? SAMESUM_PLAIN : SAMESUM_EXACT;
+    if (name && *mode == SAMESUM_EXACT && strcmp(name, "exact") != 0)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "SAMESUM_MODE is '%s', not exact or plain", name);
+    return SAMESUM_SUCCESS;
+}
+
 samesum_status samesum_context_create(samesum_context **context, const char *device)
 {
     if (!context)
@@ -109,9 +118,10 @@ samesum_status samesum_context_create(samesum_context **context, const char *dev
     samesum_context *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL(SAMESUM_ERROR_MEMORY, "no memory for a context");
-    samesum_status status = device
-                                ? open_back_end(made, device, "the device")
-                                : open_back_end(made, setting("SAMESUM_DEVICE"), "SAMESUM_DEVICE");
+    samesum_status status = read_mode(&made->mode);
+    if (!status)
+        status = device ? open_back_end(made, device, "the device")
+                        : open_back_end(made, setting("SAMESUM_DEVICE"), "SAMESUM_DEVICE");
     if (status)
         free(made);
     else
@@ -146,6 +156,21 @@ samesum_status samesum_context_set_isa(samesum_context *context, const char *isa
     if (!isa)
         return FAIL(SAMESUM_ERROR_ARGUMENT, "the instruction set is null");
     return find_isa(isa, "the instruction set", &context->isa);
+}
+
+samesum_status samesum_context_set_mode(samesum_context *context, samesum_mode mode)
+{
+    if (!context)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "the context is null, and that one is always exact");
+    if (mode != SAMESUM_EXACT && mode != SAMESUM_PLAIN)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "unknown mode %d", (int)mode);
+    context->mode = mode;
+    return SAMESUM_SUCCESS;
+}
+
+samesum_mode samesum_context_mode(const samesum_context *context)
+{
+    return context ? context->mode : SAMESUM_EXACT;
 }
 
 static samesum_status check_has_shapes(const samesum_context *context)

@@ -4,12 +4,18 @@
 
 #include "cpu/cpu.h"
 #include "offload/offload.h"
+#include "samesum_solver.h"
 
-/* Exactly one of the two is set. */
 struct samesum_context {
-    const struct isa *isa;
+    const struct isa *isa; /* exactly one of these two is set */
     struct device *device;
+    samesum_mode mode;
 };
+
+static inline bool context_is_plain(const samesum_context *context)
+{
+    return context && context->mode == SAMESUM_PLAIN;
+}
 
 /* The instruction set that $SAMESUM_ISA named when this was first called, or else the best one.
    Null if it named one that cannot be used. */

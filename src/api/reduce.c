@@ -4,6 +4,7 @@
 #include "api/internal.h"
 #include "base/error.h"
 #include "cpu/runner.h"
+#include "cpu/solver.h"
 #include "trace/trace.h"
 
 static samesum_status prepare(const samesum_context *context, struct call *call, struct job *job,
@@ -63,6 +64,7 @@ static bool as_one_sum(struct reduction *reduction, const struct job *job, const
     reduction->operand_on_device[1] = call->argument[terms->count ? second : ROLE_X].on_device;
     reduction->start_on_device = call->argument[ROLE_START].on_device;
     reduction->result_on_device = call->argument[ROLE_RESULT].on_device;
+    reduction->plain = false;
     return true;
 }
 
@@ -82,7 +84,9 @@ static samesum_status run_on_cpu(const struct isa *isa, struct job *job,
     if (one_sum->start &&
         !counts_fit(one_sum->start->word[SAMESUM_WORD_TERMS], one_sum->terms.count))
         return FAIL(SAMESUM_ERROR_OVERFLOW, TOO_MANY_TERMS);
-    cpu_reduce(isa, &one_sum->terms, one_sum->start, one_sum->finish, one_sum->result);
+    const struct isa plain = {.kernel = isa->solver->plain};
+    cpu_reduce(one_sum->plain ? &plain : isa, &one_sum->terms, one_sum->start, one_sum->finish,
+               one_sum->result);
     return SAMESUM_SUCCESS;
 }
 
@@ -90,6 +94,7 @@ static samesum_status run(const samesum_context *context, const struct call *cal
 {
     struct reduction reduction;
     const struct reduction *one_sum = as_one_sum(&reduction, job, call) ? &reduction : NULL;
+    reduction.plain = context_is_plain(context);
     int64_t runs = 0;
     bool is_traced = tracing();
     samesum_status status = is_traced ? samesum_internal_trace_ready() : SAMESUM_SUCCESS;
@@ -190,7 +195,8 @@ samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, con
 
     struct reduction one_sum;
     if (as_one_sum(&one_sum, &job, &call) && one_sum.operand_on_device[0] &&
-        one_sum.operand_on_device[1] && requests_can_run() && !tracing()) {
+        one_sum.operand_on_device[1] && !context_is_plain(context) && requests_can_run() &&
+        !tracing()) {
         struct dependences on = {dependence_of(&call, ROLE_X),
                                  dependence_of(&call, y ? ROLE_Y : ROLE_WEIGHT),
                                  dependence_of(&call, ROLE_START), result->data};

@@ -2,6 +2,7 @@
 #include "config.h"
 
 #include "cpu/cpu.h"
+#include "cpu/solver.h"
 
 #include <string.h>
 
@@ -27,13 +28,13 @@ static bool always(void)
 
 static const struct isa isas[] = {
 #ifdef HAVE_AVX512
-    {"avx512", cpu_kernel_avx512, &cpu_loops_avx512, has_avx512},
+    {"avx512", cpu_kernel_avx512, &cpu_loops_avx512, &solver_loops_avx512, has_avx512},
 #endif
 #ifdef HAVE_AVX2
-    {"avx2", cpu_kernel_avx2, &cpu_loops_avx2, has_avx2},
+    {"avx2", cpu_kernel_avx2, &cpu_loops_avx2, &solver_loops_avx2, has_avx2},
 #endif
-    {"baseline", cpu_kernel_baseline, &cpu_loops_baseline, always},
-    {"reference", cpu_kernel_reference, NULL, always},
+    {"baseline", cpu_kernel_baseline, &cpu_loops_baseline, &solver_loops_baseline, always},
+    {"reference", cpu_kernel_reference, NULL, &solver_loops_reference, always},
 };
 
 const struct isa *cpu_isa(int index)

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 static const char usage[] =
     "Usage: cpu [--op sum|asum|dot|nrm2] [--type f32|f64] [--size N|2^K] [--threads N]\n"
@@ -229,40 +228,10 @@ static void parse_options(int argc, char **argv)
     }
 }
 
-/* OpenBLAS falls back to old kernels on a processor that is newer than itself. */
-static const char *best_core(void)
-{
-#ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512vl"))
-        return "SkylakeX";
-    if (__builtin_cpu_supports("avx2"))
-        return "Haswell";
-#endif
-    return NULL;
-}
-
-/* The libraries read their variables as they load, so the program starts itself again. */
-static void restart_with_settings(char **argv)
-{
-    if (getenv("SAMESUM_BENCH_RESTARTED"))
-        return;
-    const char *core = chosen.core ? chosen.core : best_core();
-    if (core)
-        setenv("OPENBLAS_CORETYPE", core, true);
-    unsetenv("OPENBLAS_L2_SIZE");
-    unsetenv("OMP_WAIT_POLICY");
-    setenv("OPENBLAS_THREAD_TIMEOUT", "20", true); /* 2^20 cycles */
-    setenv("KMP_BLOCKTIME", "1", true);            /* milliseconds */
-    setenv("GOMP_SPINCOUNT", "20000", true);
-    setenv("SAMESUM_BENCH_RESTARTED", "1", true);
-    execvp(argv[0], argv);
-    die("cannot start the benchmark again with OpenBLAS's settings");
-}
-
 int main(int argc, char **argv)
 {
     parse_options(argc, argv);
-    restart_with_settings(argv);
+    restart_with_settings(argv, chosen.core);
 
     const int64_t sizes[] = {16, 1000, IN_CACHE, 1 << 20, FROM_MEMORY};
     size_t bytes = (size_t)(chosen.size ? chosen.size : FROM_MEMORY) * sizeof(double);

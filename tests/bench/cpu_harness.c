@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LEAST_ROUNDS = 5, MOST_ROUNDS = 201, PAGE = 4096 };
 
@@ -60,4 +61,33 @@ int64_t parse_count(const char *text, int64_t most, const char *usage)
     if (*end || count < 1 || count > most)
         die(usage);
     return count;
+}
+
+/* OpenBLAS falls back to old kernels on a processor that is newer than itself. */
+static const char *best_core(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512vl"))
+        return "SkylakeX";
+    if (__builtin_cpu_supports("avx2"))
+        return "Haswell";
+#endif
+    return NULL;
+}
+
+void restart_with_settings(char **argv, const char *core)
+{
+    if (getenv("SAMESUM_BENCH_RESTARTED"))
+        return;
+    core = core ? core : best_core();
+    if (core)
+        setenv("OPENBLAS_CORETYPE", core, true);
+    unsetenv("OPENBLAS_L2_SIZE");
+    unsetenv("OMP_WAIT_POLICY");
+    setenv("OPENBLAS_THREAD_TIMEOUT", "20", true); /* 2^20 cycles */
+    setenv("KMP_BLOCKTIME", "1", true);            /* milliseconds */
+    setenv("GOMP_SPINCOUNT", "20000", true);
+    setenv("SAMESUM_BENCH_RESTARTED", "1", true);
+    execvp(argv[0], argv);
+    die("cannot start the benchmark again with OpenBLAS's settings");
 }

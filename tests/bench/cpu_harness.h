@@ -29,6 +29,11 @@ enum { MOST_CONTENDERS = 4 };
 void take_turns(sampler *sample, const void *job, int threads, int contenders, double seconds,
                 double *median);
 
+/* Gives OpenBLAS the kernels of `core`, or if that is null its best ones, and has idle threads stop
+   spinning within a millisecond. The libraries read their variables as they load, so the program
+   starts itself again. */
+void restart_with_settings(char **argv, const char *core);
+
 /* A null filter matches any name. */
 bool matches(const char *filter, const char *name);
 

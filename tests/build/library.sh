@@ -8,7 +8,7 @@ libraries=${top_builddir:?}/.libs
 [ -f "$libraries/libsamesum.so" ] || tap_skip_all "no shared libraries were built"
 
 declared() {
-    tr '\n' ' ' <"$1" | grep -o 'SAMESUM_API [^(;#]*(' | grep -o 'samesum_[a-z0-9_]*($' |
+    cat "$@" | tr '\n' ' ' | grep -o 'SAMESUM_API [^(;#]*(' | grep -o 'samesum_[a-z0-9_]*($' |
         tr -d '(' | sort
 }
 
@@ -25,7 +25,9 @@ lacks_fast_math() {
 for name in samesum ${MPIEXEC:+samesum_mpi}; do
     library=$libraries/lib$name.so
     header=$(find "$top_srcdir/src/include" "$top_srcdir/mpi" -name "$name.h")
-    tap_prints "lib$name exports what $name.h declares" "$(declared "$header")" exported "$library"
+    set -- "$header"
+    [ "$name" != samesum ] || set -- "$header" "$top_srcdir/src/include/samesum_solver.h"
+    tap_prints "lib$name exports what its headers declare" "$(declared "$@")" exported "$library"
     tap_matches "lib$name has a versioned soname" "SONAME.*lib$name\.so\.[0-9]" readelf -d "$library"
     tap_succeeds "lib$name has no fast-math start-up code" lacks_fast_math "$library"
 done

@@ -38,8 +38,10 @@ static int64_t meet(enum collective collective, int64_t operand)
 #define subgroup_any(flag) (meet(ANY, flag) != 0)
 #define subgroup_max(value) ((int)meet(MAXIMUM, value))
 #define subgroup_sum(value) ((uint64_t)meet(SUM, (int64_t)(value)))
+#define subgroup_exchange(value, distance) (value) /* only the plain mode exchanges */
 enum { SUBGROUP_SIZE = LANES };
 
+#include "offload/pipeline.h"
 #include "offload/tile.h"
 
 enum { MOST = 200000, CASES = 400 };
@@ -52,8 +54,17 @@ static union {
 static samesum_accumulator team;
 static int subgroup;
 
+static const struct step *pass_steps; /* an update and a sum, to run in place of the source */
+static struct pass_block pass_block;
+static int pass_parts;
+
 static void run_lane(void)
 {
+    if (pass_steps) {
+        update_block(&pass_steps[0], pass_parts, pass_block, running);
+        sum_block(&pass_steps[1], pass_parts, pass_block, running, &team);
+        meet(FINISHED, 0);
+    }
     add_tiles(&source, &x, source.kind.map == MAP_PRODUCT ? &y : &x, subgroup, running, &team);
     meet(FINISHED, 0);
 }
@@ -102,6 +113,47 @@ static void fill(samesum_type type, int64_t n, float *f32, double *f64)
     }
 }
 
+static void expect_team(const samesum_accumulator *wanted, int number)
+{
+    unsigned char packed[2][SAMESUM_PACKED_SIZE];
+    EXPECT_SUCCESS(samesum_accumulator_pack(&team, packed[0], sizeof packed[0]));
+    EXPECT_SUCCESS(samesum_accumulator_pack(wanted, packed[1], sizeof packed[1]));
+    tap_expect(memcmp(packed[0], packed[1], sizeof packed[0]) == 0, "case %d differs", number);
+}
+
+/* y = 3 x + y, and then the sum of x y, on a block that must leave the rest of y alone. */
+static void check_pass(int number)
+{
+    enum { ROOM = 1500 };
+    static double after[ROOM];
+    pass_parts = 1 + number % 2;
+    pass_block = (struct pass_block){.first = random_below(9), .count = random_between(1, 600)};
+    fill(SAMESUM_F64, ROOM, x.f32, x.f64);
+    fill(SAMESUM_F64, ROOM, y.f32, y.f64);
+    samesum_accumulator wanted = {{0}};
+    for (int64_t i = 0; i < ROOM; i++) {
+        int64_t element = i / pass_parts - pass_block.first;
+        after[i] = y.f64[i];
+        if (element >= 0 && element < pass_block.count) {
+            after[i] = fma(3, x.f64[i], y.f64[i]);
+            samesum_accumulator_add_product(&wanted, x.f64[i], after[i]);
+        }
+    }
+    const struct vector xs = {&x, pass_parts, SAMESUM_F64, 0},
+                        ys = {&y, pass_parts, SAMESUM_F64, 0};
+    const struct step steps[] = {
+        {xs, ys, true, .update = {ys, {.value = {3, 0}}, {.value = {1, 0}}}},
+        {xs, ys, .sum = {.map = MAP_PRODUCT}}};
+    pass_steps = steps;
+    team = (samesum_accumulator){{0}};
+    run_subgroup();
+    pass_steps = NULL;
+    team.word[SAMESUM_WORD_TERMS] = pass_block.count * pass_parts;
+    expect_team(&wanted, number);
+    for (int i = 0; i < ROOM; i++)
+        EXPECT_BITS(y.f64[i], isnan(after[i]) ? NAN : after[i]);
+}
+
 static void check_case(int number)
 {
     struct kind kind = {(enum map)(number % 4), number / 4 % 2 ? SAMESUM_F32 : SAMESUM_F64};
@@ -125,10 +177,7 @@ static void check_case(int number)
         struct term term = term_load(kind, &x, &y, i / length * pitch + i % length * stride);
         samesum_accumulator_add_product(&wanted, term.a, term.b);
     }
-    unsigned char packed[2][SAMESUM_PACKED_SIZE];
-    EXPECT_SUCCESS(samesum_accumulator_pack(&team, packed[0], sizeof packed[0]));
-    EXPECT_SUCCESS(samesum_accumulator_pack(&wanted, packed[1], sizeof packed[1]));
-    tap_expect(memcmp(packed[0], packed[1], sizeof packed[0]) == 0, "case %d differs", number);
+    expect_team(&wanted, number);
 }
 
 int main(void)
@@ -137,5 +186,8 @@ int main(void)
     for (int i = 0; i < CASES; i++)
         check_case(i);
     tap_report("sub-groups of %d lanes match the reference path", LANES);
+    for (int i = 0; i < CASES / 4; i++)
+        check_pass(i);
+    tap_report("sub-groups of %d lanes run the steps of a pass", LANES);
     return tap_done();
 }

@@ -1,0 +1,207 @@
+/* Reads a real symmetric matrix from a Matrix Market file. Every rank reads the whole file and
+   keeps its own rows. */
+#include "cg_matrix.h"
+#include "cg_options.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <mpi.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_WORDS = 5 };
+
+struct reader {
+    const char *path;
+    FILE *file;
+    char *line, *word[MAX_WORDS];
+    size_t room;
+    int64_t line_number;
+    int words;
+    bool dense, symmetric;
+    bool triangle[2];   /* whether an entry has been seen below the diagonal, and above it */
+    uint64_t asymmetry; /* the entries' hashes, less those of their mirror images */
+    struct assembly assembly;
+    char fault[512];
+};
+
+/* Notes the first fault, and returns false. */
+__attribute__((format(printf, 2, 3))) static bool refuse(struct reader *reader, const char *format,
+                                                         ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!*reader->fault)
+        vsnprintf(reader->fault, sizeof reader->fault, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+/* Splits the next line that has any words. Comments count only if it is to be the banner. */
+static bool next_line(struct reader *reader, bool banner)
+{
+    static const char blanks[] = " \t\r\n", byte_order_mark[] = "\xef\xbb\xbf";
+    for (ssize_t length; (length = getline(&reader->line, &reader->room, reader->file)) >= 0;) {
+        char *text = reader->line, *rest;
+        if (reader->line_number++ == 0 && strncmp(text, byte_order_mark, 3) == 0)
+            text += 3;
+        if (strlen(reader->line) != (size_t)length)
+            return refuse(reader, "this is not ASCII or UTF-8 text; is it compressed, or UTF-16?");
+        if (!banner)
+            text[strcspn(text, "%")] = '\0';
+        reader->words = 0;
+        for (char *word; (word = strtok_r(text, blanks, &rest)); text = NULL)
+            if (reader->words++ < MAX_WORDS)
+                reader->word[reader->words - 1] = word;
+        if (reader->words > 0)
+            return true;
+    }
+    return ferror(reader->file) ? refuse(reader, "%s", strerror(errno)) : false;
+}
+
+static bool word_is(const struct reader *reader, int i, const char *word)
+{
+    return strcasecmp(reader->word[i], word) == 0;
+}
+
+static bool read_banner(struct reader *reader)
+{
+    if (!next_line(reader, true) || reader->words != 5 || !word_is(reader, 0, "%%MatrixMarket") ||
+        !word_is(reader, 1, "matrix"))
+        return refuse(reader, "expected '%%%%MatrixMarket matrix FORMAT FIELD SYMMETRY'");
+    reader->dense = word_is(reader, 2, "array");
+    reader->symmetric = word_is(reader, 4, "symmetric");
+    if (!reader->dense && !word_is(reader, 2, "coordinate"))
+        return refuse(reader, "the format is '%s', not coordinate or array", reader->word[2]);
+    if (!word_is(reader, 3, "real") && !word_is(reader, 3, "double") &&
+        !word_is(reader, 3, "integer"))
+        return refuse(reader, "the field is '%s', not real or integer", reader->word[3]);
+    if (!reader->symmetric && !word_is(reader, 4, "general"))
+        return refuse(reader, "the symmetry is '%s', not symmetric or general", reader->word[4]);
+    return true;
+}
+
+static bool read_integer(struct reader *reader, int i, const char *name, int64_t most,
+                         int64_t *value)
+{
+    char *end;
+    *value = strtoll(reader->word[i], &end, 10);
+    if (*end || *value < 1 || *value > most)
+        return refuse(reader, "the %s is '%s', not a whole number from 1 to %" PRId64, name,
+                      reader->word[i], most);
+    return true;
+}
+
+/* Fortran writes 1.5D+02. */
+static bool read_value(struct reader *reader, char *word, double *value)
+{
+    char *end;
+    *value = strtod(word, &end);
+    if (*end == 'D' || *end == 'd') {
+        char *exponent = end, letter = *end;
+        *exponent = 'e';
+        *value = strtod(word, &end);
+        *exponent = letter;
+    }
+    return (!*end && isfinite(*value)) || refuse(reader, "'%s' is not a finite number", word);
+}
+
+static bool read_size(struct reader *reader, int64_t *order, int64_t *entries)
+{
+    int64_t columns;
+    if (!next_line(reader, false) || reader->words != (reader->dense ? 2 : 3))
+        return refuse(reader, "expected 'ROWS COLUMNS%s'", reader->dense ? "" : " ENTRIES");
+    if (!read_integer(reader, 0, "number of rows", INT32_MAX, order) ||
+        !read_integer(reader, 1, "number of columns", INT32_MAX, &columns))
+        return false;
+    if (*order != columns)
+        return refuse(reader, "the matrix is %" PRId64 " by %" PRId64 ", not square", *order,
+                      columns);
+    *entries = reader->symmetric ? columns * (columns + 1) / 2 : columns * columns;
+    if (!reader->dense && !read_integer(reader, 2, "number of entries", INT64_MAX - 1, entries))
+        return false;
+    return *entries >= *order || refuse(reader, "there are too few entries to fill the diagonal");
+}
+
+static bool add_entry(struct reader *reader, int64_t row, int64_t column, double value)
+{
+    if (value == 0)
+        return true;
+    assembly_add(&reader->assembly, row, column, value);
+    if (row == column)
+        return true;
+    if (!reader->symmetric) {
+        reader->asymmetry += hash((uint64_t)(row << 32 | column), value);
+        reader->asymmetry -= hash((uint64_t)(column << 32 | row), value);
+        return true;
+    }
+    assembly_add(&reader->assembly, column, row, value);
+    reader->triangle[row < column] = true;
+    return !reader->triangle[row > column] ||
+           refuse(reader, "a symmetric file lists one triangle, and this one has entries in both");
+}
+
+/* An array runs down each column, from the diagonal if it is symmetric. */
+static bool read_entries(struct reader *reader, int64_t order, int64_t entries)
+{
+    int64_t row = 1, column = 1;
+    for (int64_t done = 0; done < entries; done++) {
+        double value;
+        if (!next_line(reader, false))
+            return refuse(reader, "the file ends after %" PRId64 " of its %" PRId64 " entries",
+                          done, entries);
+        if (reader->words != (reader->dense ? 1 : 3))
+            return refuse(reader, "expected '%sVALUE'", reader->dense ? "" : "ROW COLUMN ");
+        if (!reader->dense && (!read_integer(reader, 0, "row", order, &row) ||
+                               !read_integer(reader, 1, "column", order, &column)))
+            return false;
+        if (!read_value(reader, reader->word[reader->words - 1], &value) ||
+            !add_entry(reader, row - 1, column - 1, value))
+            return false;
+        if (++row > order) {
+            column++;
+            row = reader->symmetric ? column : 1;
+        }
+    }
+    if (next_line(reader, false))
+        return refuse(reader, "there are more than the %" PRId64 " entries declared", entries);
+    reader->line_number = 0;
+    return reader->asymmetry == 0 || refuse(reader, "the matrix is not symmetric");
+}
+
+static void read_file(struct reader *reader, int rank, int ranks)
+{
+    int64_t order = 0, entries = 0;
+    if (!(reader->file = fopen(reader->path, "r"))) {
+        refuse(reader, "%s", strerror(errno));
+        return;
+    }
+    if (read_banner(reader) && read_size(reader, &order, &entries)) {
+        reader->assembly = (struct assembly){.order = order, .rows = rows_of(order, rank, ranks)};
+        read_entries(reader, order, entries);
+    }
+    free(reader->line);
+    fclose(reader->file);
+}
+
+struct matrix read_matrix_market(const char *path, int rank, int ranks)
+{
+    struct reader reader = {.path = path};
+    read_file(&reader, rank, ranks);
+
+    /* Ranks on different nodes may not see the same file. */
+    int first_faulty = *reader.fault ? rank : ranks;
+    MPI_Allreduce(MPI_IN_PLACE, &first_faulty, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first_faulty == ranks)
+        return assembly_finish(&reader.assembly);
+    free(reader.assembly.entries);
+    MPI_Bcast(reader.fault, sizeof reader.fault, MPI_CHAR, first_faulty, MPI_COMM_WORLD);
+    MPI_Bcast(&reader.line_number, 1, MPI_INT64_T, first_faulty, MPI_COMM_WORLD);
+    if (reader.line_number > 0)
+        fail_together("%s:%" PRId64 ": %s", path, reader.line_number, reader.fault);
+    fail_together("%s: %s", path, reader.fault);
+}

@@ -1,0 +1,108 @@
+/* The host's side of a fused pass and of a sparse product on a device: one launch each. */
+#include "core/environment.h"
+#include "offload/device.h"
+#include "offload/solver_kernel.h"
+
+#include <omp.h>
+#include <string.h>
+
+/* A launch for n items of work, where each sub-group needs `bytes` of the streaming buffers, which
+   a blocking call has to itself. */
+static struct solver_launch launch_for(const struct device *device, int64_t n, int items,
+                                       int64_t bytes)
+{
+    const struct shape shape = device_shape(device, n, NULL);
+    const int64_t most_subgroups = (int64_t)MAX_OPERANDS * PIECE_BYTES / MAX(bytes, 1);
+    const int subgroups = (int)MIN((shape.threads - 1) / device->subgroup_size + 1, most_subgroups);
+    const int threads = subgroups * device->subgroup_size;
+    const int64_t teams = MAX(n - 1, 0) / ((int64_t)threads * MIN(items, shape.items)) + 1;
+    device->solver_mailbox->outcome = OUTCOME_NOT_RUN;
+    return (struct solver_launch){device->solver_mailbox, device->solver_scratch, device->number,
+                                  (int)MIN(teams, MIN(shape.teams, most_subgroups / subgroups)),
+                                  threads};
+}
+
+static bool goes_to_host(const struct step *step, int to)
+{
+    return !step->updates && step->sum.to[to] && !step->sum.on_device;
+}
+
+static samesum_status launch_pass(const struct device *device, const struct pass *pass,
+                                  const samesum_accumulator *start)
+{
+    if (pass->length > MAX_DEVICE_TERMS)
+        return FAIL(SAMESUM_ERROR_OVERFLOW, "a vector on a device has at most 2^50 elements");
+    struct solver_mailbox *mailbox = device->solver_mailbox;
+    const int64_t bytes = (int64_t)pass->temporaries * DEVICE_PASS_BLOCK * TEMPORARY_ELEMENT_SIZE;
+    const struct solver_launch launch = launch_for(device, pass->length, MAX_THREAD_ITEMS, bytes);
+    const int64_t subgroups = (int64_t)launch.teams * launch.threads / device->subgroup_size;
+    pass_place_temporaries(pass, device->pieces, subgroups * DEVICE_PASS_BLOCK);
+    for (int s = 0; s < pass->steps; s++) {
+        mailbox->step[s] = pass->step[s];
+        for (int to = RESULT; to < DESTINATIONS; to++)
+            if (goes_to_host(&pass->step[s], to))
+                mailbox->step[s].sum.to[to] = &mailbox->result[s][to];
+    }
+
+    kernel_pass(&launch, pass, start);
+    samesum_status status = outcome_status(device, mailbox->outcome);
+    for (int s = 0; !status && s < pass->steps; s++)
+        for (int to = RESULT; to < DESTINATIONS; to++)
+            if (goes_to_host(&pass->step[s], to))
+                memcpy(pass->step[s].sum.to[to], &mailbox->result[s][to],
+                       (size_t)type_size(pass->step[s].sum.finish.type));
+    return status;
+}
+
+samesum_status device_pass(const struct device *device, const struct pass *pass)
+{
+    environment saved = environment_enter();
+    samesum_status status = launch_pass(device, pass, NULL);
+    environment_leave(saved);
+    return status;
+}
+
+samesum_status device_launch_plainly(const struct device *device, const struct reduction *reduction)
+{
+    const struct terms *terms = &reduction->terms;
+    const int64_t *stride = terms->layout.axis[0].stride;
+    struct step step = {.x = {(void *)terms->data[0], stride[0], terms->kind.type, 0},
+                        .y = {(void *)terms->data[1], stride[1], terms->kind.type, 0},
+                        .sum = {.map = terms->kind.map,
+                                .finish = reduction->finish,
+                                .to = {reduction->result},
+                                .on_device = reduction->result_on_device}};
+    const samesum_accumulator *start = reduction->start;
+    if (start && !reduction->start_on_device) {
+        device->solver_mailbox->start = *start;
+        start = &device->solver_mailbox->start;
+    }
+    struct pass pass = {terms->count, .parts = 1, .steps = 1, .plain = true, .step = &step};
+    return launch_pass(device, &pass, start);
+}
+
+samesum_status device_csr(const struct device *device, const struct csr_product *product)
+{
+    const struct solver_launch launch =
+        launch_for(device, product->rows * product->parts, 1, sizeof(samesum_accumulator));
+    launch.mailbox->product = *product;
+    environment saved = environment_enter();
+    kernel_csr(&launch, (samesum_accumulator *)(void *)device->pieces);
+    environment_leave(saved);
+    return outcome_status(device, launch.mailbox->outcome);
+}
+
+void *device_allocate(const struct device *device, size_t size)
+{
+    environment saved = environment_enter();
+    void *memory = omp_target_alloc(size, device->number);
+    environment_leave(saved);
+    return memory;
+}
+
+void device_free(const struct device *device, void *memory)
+{
+    environment saved = environment_enter();
+    omp_target_free(memory, device->number);
+    environment_leave(saved);
+}

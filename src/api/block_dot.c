@@ -1,0 +1,108 @@
+/* Block dot products, as passes over tiles of the result. */
+#include "api/solver.h"
+
+struct block_dot {
+    samesum_context *context;
+    samesum_op op;
+    bool mirrored;
+    int count[2];
+    const samesum_view *vectors[2];
+    struct vector_form form;
+    struct argument result;
+    int64_t imaginary; /* bytes from a real part, or 0 */
+};
+
+static samesum_status vector_at(struct block_dot *block, int side, int i, struct vector *vector)
+{
+    const char *name = side && !block->mirrored ? "a vector of y" : "a vector of x";
+    const void *view;
+    struct argument argument;
+    samesum_status status = struct_at(block->vectors[side], i, sizeof(samesum_view), name, &view);
+    if (!status)
+        status = take_vector(block->context, view, name, &block->form, &argument, vector);
+    return status ? status : check_apart(&block->result, &argument, false);
+}
+
+static samesum_status check_result(struct block_dot *block)
+{
+    const samesum_view *view = block->result.checked.view;
+    const bool both_parts = view->type == SAMESUM_ACCUMULATOR && block->form.parts != 1 &&
+                            view->rank == 3 && view->extent[2] == 2;
+    if ((view->rank != 2 && !both_parts) || view->extent[0] != block->count[0] ||
+        view->extent[1] != block->count[1])
+        return FAIL(SAMESUM_ERROR_SHAPE, "the result must be %d by %d", block->count[0],
+                    block->count[1]);
+    if (block->result.checked.count > 0 && both_parts)
+        block->imaginary = view->stride[2] * type_size(view->type);
+    else if (type_is_complex(view->type))
+        block->imaginary = type_size(view->type) / 2;
+    samesum_status status = check_result_type(&block->result, block->form.parts == 1 ? 1 : 2);
+    return status ? status : check_unfolded(&block->result);
+}
+
+static char *result_at(const struct block_dot *block, int i, int j)
+{
+    const samesum_view *view = block->result.checked.view;
+    return (char *)element_address(block->result.address, view->type,
+                                   i * view->stride[0] + j * view->stride[1]);
+}
+
+/* Append a product to the pass, which is first run if it is full. */
+static samesum_status add_product(struct block_dot *block, struct pass *pass, int i, int j)
+{
+    const int room = context_device(block->context) ? DEVICE_PASS_STEPS : CPU_PASS_STEPS;
+    struct vector x, y;
+    samesum_status status = vector_at(block, 0, i, &x);
+    if (!status)
+        status = vector_at(block, 1, j, &y);
+    if (!status && pass->steps + (block->imaginary ? 2 : 1) > room) {
+        status = pass_run(block->context, pass);
+        pass->steps = 0;
+    }
+    char *mirror = block->mirrored && i != j ? result_at(block, j, i) : NULL;
+    if (!status)
+        pass_add_reduction(pass, block->op, x, y,
+                           (struct destination){
+                               &block->result, {result_at(block, i, j), mirror}, block->imaginary});
+    return status;
+}
+
+/* Products are taken down strips of the result, so that a full pass is close to a square. */
+static samesum_status run_strips(struct block_dot *block)
+{
+    enum { STRIP = 8 };
+    struct step steps[CPU_PASS_STEPS];
+    struct pass pass = {block->form.length, block->form.parts, .step = steps};
+    samesum_status status = SAMESUM_SUCCESS;
+    for (int left = 0, right; !status && left < block->count[1]; left = right) {
+        right = left + MIN(STRIP, block->count[1] - left);
+        for (int i = 0; !status && i < block->count[0]; i++)
+            for (int j = block->mirrored ? MAX(left, i) : left; !status && j < right; j++)
+                status = add_product(block, &pass, i, j);
+    }
+    return status ? status : pass_run(block->context, &pass);
+}
+
+samesum_status samesum_block_dot(samesum_context *context, samesum_op op, int m,
+                                 const samesum_view *x, int k, const samesum_view *y,
+                                 const samesum_view *result)
+{
+    if (op != SAMESUM_DOT && op != SAMESUM_DOTC)
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "a block dot product is a DOT or a DOTC");
+    if (m < 0 || k < 0)
+        return FAIL(SAMESUM_ERROR_SHAPE, "the number of vectors is negative");
+    if (!y && k != m && k != 0)
+        return FAIL(SAMESUM_ERROR_SHAPE, "without y, k must be m, which is %d, and not %d", m, k);
+    struct block_dot block = {context, op, !y, {m, k}, {x, y ? y : x}, .form = {-1, -1}};
+    samesum_status status = take_view(context, result, "the result", &block.result);
+    for (int side = 0; side < 2; side++)
+        for (int i = 0; !status && i < block.count[side]; i++)
+            status = vector_at(&block, side, i, &(struct vector){0});
+    if (!status)
+        status = check_result(&block);
+    if (!status)
+        status = run_strips(&block);
+    if (!status)
+        pass_trace(context, op, result);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* The CPU back end of fused passes and sparse products. */
+#ifndef CPU_SOLVER_H
+#define CPU_SOLVER_H
+
+#include "core/csr.h"
+#include "core/pass.h"
+#include "cpu/kernel.h"
+
+enum { PASS_BLOCK = 2048 }; /* parts of each vector; those of a pass stay in the second cache */
+
+/* What a thread needs for a pass. */
+struct pass_worker {
+    _Alignas(64) double buffer[2][PASS_BLOCK];
+    cpu_kernel *kernel;
+    struct partial partial[]; /* one for each step */
+};
+
+/* The loops that each instruction set provides. All need the default floating-point state. */
+struct solver_loops {
+    cpu_kernel *plain;
+    void (*pass)(const struct pass *pass, struct pass_block block, struct pass_worker *worker);
+    void (*csr)(const struct csr_product *product, int64_t first_sum, int64_t end_sum);
+};
+
+extern const struct solver_loops solver_loops_reference, solver_loops_baseline, solver_loops_avx2,
+    solver_loops_avx512;
+
+struct isa;
+
+/* Returns false, having done nothing, if there is no memory. */
+bool cpu_pass(const struct isa *isa, const struct pass *pass);
+
+void cpu_csr(const struct isa *isa, const struct csr_product *product);
+
+#endif

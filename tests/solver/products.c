@@ -1,0 +1,203 @@
+/* Sparse and dense matrix-vector products against MPFR, and the mean of ratios. */
+#include "rig.h"
+
+#include <fenv.h>
+#include <math.h>
+
+struct sparse {
+    int64_t rows, columns;
+    int base;
+    struct array *offsets, *indices, *values;
+};
+
+static int64_t index_at(const struct array *array, int64_t i)
+{
+    const void *data = array->wanted;
+    return array->view.type == SAMESUM_I32 ? ((const int32_t *)data)[i]
+                                           : ((const int64_t *)data)[i];
+}
+
+static void set_index(struct array *array, int64_t i, int64_t value)
+{
+    void *data = array->wanted;
+    if (array->view.type == SAMESUM_I32)
+        ((int32_t *)data)[i] = (int32_t)value;
+    else
+        ((int64_t *)data)[i] = value;
+}
+
+/* Rows of `length` entries, or if they are ragged of up to that, and now and then of many more. */
+static struct sparse any_pattern(int64_t rows, int64_t columns, int length, bool ragged,
+                                 samesum_type type)
+{
+    struct sparse a = {rows, columns, .base = random_between(0, 1)};
+    a.offsets = vector_new(random_one_in(2) ? SAMESUM_I32 : SAMESUM_I64, rows + 1, 1);
+    int64_t entries = random_below(3); /* unused ones come first */
+    for (int64_t i = 0; i <= rows; i++) {
+        set_index(a.offsets, i, entries + a.base);
+        entries += !ragged ? length : random_below(random_one_in(50) ? 300 : length + 1);
+    }
+    a.indices = vector_new(random_one_in(3) ? SAMESUM_I64 : SAMESUM_I32, entries, 1);
+    a.values = vector_new(type, entries, 1);
+    for (int64_t i = 0; i < entries; i++)
+        set_index(a.indices, i, random_below(columns) + a.base);
+    return a;
+}
+
+static void want_product(const struct sparse *a, const struct array *x, const struct array *b,
+                         struct array *y)
+{
+    for (int64_t i = 0; i < a->rows; i++) {
+        for (int part = 0; part < parts_of(y->view.type); part++) {
+            struct exact sum;
+            exact_open(&sum);
+            if (b)
+                exact_add(&sum, get(b, i, part), 1);
+            for (int64_t k = index_at(a->offsets, i); k < index_at(a->offsets, i + 1); k++)
+                exact_add_part(&sum, part, a->values, k - a->base, b ? -1 : 1, b ? -1 : 1, x,
+                               index_at(a->indices, k - a->base) - a->base);
+            exact_close(&sum, false, y, i, part);
+        }
+    }
+}
+
+static void check_product(const struct sparse *a, const struct array *x, const struct array *b,
+                          struct array *y, int number)
+{
+    samesum_csr *matrix;
+    arrays_send();
+    REQUIRE_SUCCESS(samesum_csr_create(&matrix, context, a->columns, a->base, &a->offsets->view,
+                                       &a->indices->view, &a->values->view));
+    fesetround(number % 3 ? FE_TONEAREST : FE_DOWNWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    samesum_status status = b ? samesum_csr_residual(matrix, &x->view, &b->view, &y->view)
+                              : samesum_csr_multiply(matrix, &x->view, &y->view);
+    EXPECT(!fetestexcept(FE_ALL_EXCEPT));
+    fesetround(FE_TONEAREST);
+    EXPECT_SUCCESS(status);
+    samesum_csr_destroy(matrix);
+    want_product(a, x, b, y);
+    arrays_check("sparse product", number);
+}
+
+static void check_random_product(int number, int64_t rows)
+{
+    const int parts = random_one_in(4) ? 2 : 1;
+    const enum data data = (enum data)(number % DATA_KINDS);
+    const enum data x_data = (enum data)(number / DATA_KINDS % DATA_KINDS);
+    struct sparse a = any_pattern(rows, 1 + random_below(200), random_between(1, 9),
+                                  random_one_in(2), any_vector_type(parts));
+    filled(a.values, data);
+    struct array *x = filled(vector_new(any_vector_type(parts), a.columns, any_stride()), x_data);
+    struct array *y = vector_new(any_vector_type(parts), rows, any_stride()), *b = NULL;
+    if (random_one_in(2))
+        b = filled(random_one_in(2) ? y : vector_new(any_vector_type(parts), rows, any_stride()),
+                   data);
+    check_product(&a, x, b, y, number);
+}
+
+/* Each row is a tie, give or take a bit at every distance: in a term of its own, or in the low half
+   of a product whose high half cancels. Terms that cancel lift the row's size by up to 2^60. */
+static void check_near_ties(samesum_type type, int exponent)
+{
+    enum { ROWS = 1200, LENGTH = 6 };
+    struct sparse a = any_pattern(ROWS, ROWS * LENGTH, LENGTH, false, SAMESUM_F64);
+    struct array *x = vector_new(SAMESUM_F64, a.columns, 1);
+    for (int64_t i = 0; i < ROWS; i++) {
+        const double half = type == SAMESUM_F32 ? 0x1p-24 : 0x1p-53;
+        const double far = ldexp(random_between(-1, 1), -random_between(0, 140));
+        const double large = ldexp(1, (int)(i * 60 / ROWS));
+        const double tail = random_one_in(2) ? ldexp(1, -random_between(1, 52)) : 0;
+        const double terms[LENGTH][2] = {{1 + 2 * half * random_between(0, 1), 1},
+                                         {half, 1},
+                                         {far * (1 + tail), 1 - tail},
+                                         {tail != 0 ? -far : 0, 1},
+                                         {large, 1},
+                                         {-large, 1}};
+        const int turn = random_between(0, LENGTH - 1);
+        for (int k = 0; k < LENGTH; k++) {
+            int64_t entry = index_at(a.offsets, i) - a.base + (k + turn) % LENGTH;
+            set_index(a.indices, entry, i * LENGTH + k + a.base);
+            set(a.values, entry, 0, ldexp(terms[k][0], exponent));
+            set(x, i * LENGTH + k, 0, ldexp(terms[k][1], exponent));
+        }
+    }
+    check_product(&a, x, NULL, vector_new(type, ROWS, 1), exponent);
+}
+
+static void check_dense(int number)
+{
+    const samesum_transposition how = (samesum_transposition)(number % 3);
+    const int parts = random_between(1, 2), m = random_between(0, 20), n = random_between(0, 20);
+    const enum data data = (enum data)(number % DATA_KINDS);
+    struct array *a = filled(vector_new(any_vector_type(parts), m * n, 1), data);
+    struct array *x = filled(vector_new(any_vector_type(parts), how ? m : n, any_stride()), data);
+    struct array *y = vector_new(any_vector_type(parts), how ? n : m, any_stride());
+    samesum_view matrix = {sizeof matrix, a->view.data, a->view.type, a->view.memory, 2,
+                           {m, n},        {n, 1}};
+    arrays_send();
+    EXPECT_SUCCESS(samesum_dense_multiply(context, how, &matrix, &x->view, &y->view));
+    for (int64_t i = 0; i < y->view.extent[0]; i++) {
+        for (int part = 0; part < parts; part++) {
+            struct exact sum;
+            exact_open(&sum);
+            for (int64_t j = 0; j < x->view.extent[0]; j++)
+                exact_add_part(&sum, part, a, how ? j * n + i : i * n + j, 1,
+                               how == SAMESUM_ADJOINT ? -1 : 1, x, j);
+            exact_close(&sum, false, y, i, part);
+        }
+    }
+    arrays_check("dense product", number);
+}
+
+/* Small integers make each site's sums exact in a double, and so its ratio one division. */
+static void check_mean_ratio(int parts)
+{
+    enum { SITES = 37, SPINS = 3 };
+    struct array *x = filled(vector_new(any_vector_type(parts), SITES * SPINS, 1), SMALL_INTEGERS);
+    struct array *y = filled(vector_new(any_vector_type(parts), SITES * SPINS, 1), SMALL_INTEGERS);
+    struct array *mean = scalars_new(SAMESUM_F64, 1);
+    for (int i = 0; i < SPINS * parts; i++)
+        set(y, i / parts * SITES, i % parts, 0);
+    samesum_view views[] = {x->view, y->view};
+    for (samesum_view *view = views; view < views + 2; view++)
+        *view = (samesum_view){sizeof *view,   view->data, view->type, view->memory, 2,
+                               {SPINS, SITES}, {SITES, 1}};
+    arrays_send();
+    EXPECT_SUCCESS(samesum_mean_ratio(context, &views[0], &views[1], SAMESUM_AXIS(1), &mean->view));
+    struct exact sum;
+    exact_open(&sum);
+    for (int site = 0; site < SITES; site++) {
+        double xx = 0, yy = 0;
+        for (int i = 0; i < SPINS * parts; i++) {
+            xx += pow(get(x, i / parts * SITES + site, i % parts), 2);
+            yy += pow(get(y, i / parts * SITES + site, i % parts), 2);
+        }
+        exact_add(&sum, yy > 0 ? xx / yy : 1, 1);
+    }
+    mpfr_div_ui(sum.value, sum.value, SITES, MPFR_RNDN);
+    exact_close(&sum, false, mean, 0, 0);
+    arrays_check("mean ratio", parts);
+}
+
+void test_products(void)
+{
+    const char *target = samesum_context_target(context);
+    for (int i = 0; i < 3 * DATA_KINDS * DATA_KINDS; i++)
+        check_random_product(i, random_below(150));
+    check_random_product(SHORT + DATA_KINDS * ORDINARY, 20000);
+    tap_report("sparse products and residuals match MPFR, in any rounding mode [%s]", target);
+
+    check_near_ties(SAMESUM_F32, 0);
+    for (int exponent = -500; exponent <= 480; exponent += exponent < -470 ? 10 : 475)
+        check_near_ties(SAMESUM_F64, exponent);
+    tap_report("sparse rows on and beside ties match MPFR [%s]", target);
+
+    for (int i = 0; i < 3 * DATA_KINDS; i++)
+        check_dense(i);
+    tap_report("dense products match MPFR, transposed and adjoint too [%s]", target);
+
+    check_mean_ratio(1);
+    check_mean_ratio(2);
+    tap_report("the mean of ratios counts a site whose divisor is zero as 1 [%s]", target);
+}
