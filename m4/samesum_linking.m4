@@ -39,6 +39,9 @@ AC_SUBST([modulefilesdir], [$with_modulefilesdir])
 
 AM_CONDITIONAL([SHARED_LIBRARIES], [test "$enable_shared" = yes])
 AM_CONDITIONAL([STATIC_LIBRARIES], [test "$enable_static" = yes])
+AS_IF([test "$enable_shared" = no],
+  [AC_CONFIG_COMMANDS([libtool-shared],
+     [sed 's/^build_libtool_libs=no/build_libtool_libs=yes/' libtool >libtool-shared])])
 AS_IF([test "$enable_static" = yes], [_SAMESUM_STATIC_ARCHIVES])])
 
 # Have Libtool make its archives with packaging/archive.sh.

@@ -10,6 +10,13 @@ if !HAVE_MPFR
 TESTS += tests/build/no-mpfr.sh
 endif
 
+# Some tests load a shared object of their own, even where the libraries are static.
+if !SHARED_LIBRARIES
+loaded_by_tests = tests/mpi/yield.la tests/without-gpu/libcuda.la
+$(loaded_by_tests): LIBTOOL = $(SHELL) libtool-shared
+DISTCLEANFILES += libtool-shared
+endif
+
 INSTALLED_TESTS += tests/build/pkg-config.sh tests/build/cmake.sh tests/build/jobs.sh
 EXTRA_DIST += $(INSTALLED_TESTS) tests/build/installed.sh tests/build/CMakeLists.txt \
     tests/build/consumer.c tests/build/consumer.cpp tests/build/consumer-mpi.c \

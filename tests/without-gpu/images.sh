@@ -3,6 +3,7 @@
 # shellcheck source=tests/tap.sh
 . "${top_srcdir:?}/tests/tap.sh"
 
+[ -f "${top_builddir:?}/.libs/libsamesum.so" ] || tap_skip_all "no shared libraries were built"
 PATH=${LLVM_BINDIR:?}:${CUDA_DIR:+$CUDA_DIR/bin:}$PATH
 cd "$tap_scratch" || exit
 llvm-objcopy --dump-section .llvm.offloading=images "${top_builddir:?}/.libs/libsamesum.so" copy
