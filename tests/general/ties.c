@@ -1,15 +1,25 @@
 /* Results that lie on a tie, or a hair to one side of it, in every result type. The inputs are
    made from the tie with GMP's integers, so the right neighbour is known without the oracle. */
+#include "../support/distributions.h"
 #include "../support/random.h"
 #include "../support/tap.h"
 #include "check.h"
 #include "exact.h"
+#include "recipe.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROOM = 4096, DOUBLE_DIGITS = 53, DD_GAP = 70, ROWS = 5, THREADED = 50000 };
+enum {
+    ROOM = 4096,
+    DOUBLE_DIGITS = 53,
+    DD_GAP = 70,
+    TERMS = 39,
+    BURIED = 1201,
+    ROWS = 5,
+    THREADED = 50000
+};
 
 /* The value is odd * 2^exponent, moved by `side` times 2^-distance of its last bit. */
 struct target {
@@ -134,13 +144,59 @@ static void split(struct list *list, mpz_t total, bool squares, int exponent)
     mpz_clear(piece);
 }
 
-static void check_quotient(samesum_op op, struct target *target)
+static void shuffle(struct list *list)
+{
+    for (int i = list->n - 1; i > 0; i--) {
+        int j = random_between(0, i);
+        double moved = list->value[i];
+        list->value[i] = list->value[j];
+        list->value[j] = moved;
+    }
+}
+
+/* In each row or column of a matrix, each time in another order; as complex values, or with weights
+   of 1, or with a mask that hides one more element. */
+static void check_in_matrix(samesum_op op, struct list *x, samesum_type result, int variant)
+{
+    bool columns = variant & 1, complex = variant / 2 == 1, masked = variant / 2 == 2;
+    int64_t n = x->n + masked;
+    struct recipe recipe = {op,
+                            .types = {.x = complex ? SAMESUM_CF64 : SAMESUM_F64,
+                                      .weights = variant / 2 == 3 ? SAMESUM_F32 : 0},
+                            .mask = masked ? SAMESUM_BOOL : 0,
+                            .result = !complex                ? result
+                                      : result == SAMESUM_F32 ? SAMESUM_CF32
+                                                              : SAMESUM_CF64,
+                            .rank = 2,
+                            .extent = {columns ? n : ROWS, columns ? ROWS : n},
+                            .options.keep = SAMESUM_AXIS(columns)};
+    struct task task = recipe_task(&recipe);
+    for (enum role role = X; role <= MASK; role++) {
+        samesum_view view = task_by_sequence(&task, role);
+        for (int64_t i = 0; task_has(&task, role) && i < ROWS * n; i++) {
+            if (i % n == 0)
+                shuffle(x);
+            bool hidden = i % n == x->n;
+            for (int part = 0; part < parts_in(view.type); part++)
+                view_set(&view, i, part,
+                         role != X ? !hidden
+                         : hidden  ? NAN
+                                   : (part ? -1 : 1) * x->value[i % n]);
+        }
+    }
+    check_task(&task, CPU_ROWS);
+    task_free(&task);
+}
+
+/* A sum or a mean may be buried among values that cancel, which a first pass cannot see through. */
+static void check_quotient(samesum_op op, struct target *target, bool buried)
 {
     bool rooted = op == SAMESUM_NRM2 || op == SAMESUM_RMS || op == SAMESUM_STD;
     bool variance = op == SAMESUM_VAR || op == SAMESUM_STD;
     bool squares = op != SAMESUM_SUM && op != SAMESUM_MEAN;
-    int n = op_is_sum(op) ? 0 : variance ? 2 * 39 + 1 : 39;
-    int divisor = op == SAMESUM_RATIO ? 3 * 3 + 2 * 2 : op_is_sum(op) ? 1 : 39;
+    int count = buried && !squares ? BURIED : TERMS;
+    int n = variance ? 2 * count + 1 : op_is_sum(op) && !buried ? 0 : count;
+    int divisor = op == SAMESUM_RATIO ? 3 * 3 + 2 * 2 : op_is_sum(op) ? 1 : count;
 
     /* In units of the last bit over 2^shift, or their square; those must be a square too. */
     int shift = target->distance + ((target->exponent - target->distance) & 1);
@@ -158,10 +214,16 @@ static void check_quotient(samesum_op op, struct target *target)
     for (int i = variance ? x.n : 0; i > 0; i--)
         push(&x, -x.value[i - 1]);
     REQUIRE(op_is_sum(op) || x.n <= n);
+    for (int reach = random_between(0, 60); buried && !squares && x.n + 2 <= n;) {
+        push(&x, random_value(SAMESUM_F64, -reach - 20, reach / 4 - 20));
+        push(&x, -x.value[x.n - 1]);
+    }
     while (x.n < n)
         push(&x, 0);
     while (y.n < n)
         push(&y, 0);
+    for (int variant = 0; !squares && target->type <= SAMESUM_F64 && variant < 8; variant++)
+        check_in_matrix(op, &x, target->type, variant);
     struct task task = {op, .array[X] = array_from(&x, SAMESUM_F64), .options.ddof = variance};
     if (op == SAMESUM_RATIO)
         task.array[Y] = array_from(&y, SAMESUM_F64);
@@ -224,12 +286,7 @@ static void check_product(struct target *target, bool padded, bool threaded)
         push(&x, power);
         push(&x, 1 / power);
     }
-    for (int i = x.n - 1; i > 0; i--) {
-        int j = random_between(0, i);
-        double moved = x.value[i];
-        x.value[i] = x.value[j];
-        x.value[j] = moved;
-    }
+    shuffle(&x);
     if (threaded)
         check_among_ones(&x, target->type);
     check_tie((struct task){SAMESUM_PROD, .array[X] = array_from(&x, SAMESUM_F64)}, target);
@@ -278,7 +335,7 @@ int main(void)
                 if (digits && digits <= DOUBLE_DIGITS)
                     check_modulus(&target);
             } else {
-                check_quotient(ops[o], &target);
+                check_quotient(ops[o], &target, i / 3 / COUNT_OF(types) % 2);
             }
         }
         backends_report(rule_of(ops[o])->name);
