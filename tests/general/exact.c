@@ -144,7 +144,7 @@ static void store_double_double(double *half, mpfr_srcptr value)
 {
     store_binary(format_of(SAMESUM_F64), &half[0], value);
     half[1] = 0;
-    if (isfinite(half[0])) {
+    if (isfinite(half[0]) && half[0] != 0) {
         mpfr_t rest;
         mpfr_init2(rest, mpfr_get_prec(value) + 64);
         mpfr_sub_d(rest, value, half[0], MPFR_RNDN);

@@ -239,7 +239,8 @@ static void fill_keys(const samesum_view *keys, int64_t runs)
 void fill_groups(struct task *task, int64_t groups)
 {
     const samesum_view *view = &task->array[GROUPS].view;
-    samesum_view keys = view_by_sequence(view, task->options.keep);
+    bool full_rank = view->rank == task->array[X].view.rank;
+    samesum_view keys = view_by_sequence(view, full_rank ? task->options.keep : 0);
     int64_t n = view_count(view), length = task_length(task), offset = 0;
     bool crowded = random_one_in(3), whole = random_one_in(2);
     if (task->options.grouping == SAMESUM_BY_KEYS) {

@@ -292,6 +292,23 @@ static void check_product(struct target *target, bool padded, bool threaded)
     check_tie((struct task){SAMESUM_PROD, .array[X] = array_from(&x, SAMESUM_F64)}, target);
 }
 
+/* All of the second half lies beyond 256 bits. */
+static void check_far_half(const double *factors, int n)
+{
+    struct list x = {0};
+    for (int i = 0; i < n; i++)
+        push(&x, factors[i]);
+    struct task task = {SAMESUM_PROD, .array[X] = array_from(&x, SAMESUM_F64),
+                        .array[RESULT] = array_vector(SAMESUM_DD, 1)};
+    struct outcome answer = task_answer(&task);
+    const double *half = outcome_view(&answer, &task, RESULT).data;
+    EXPECT(half[0] == 1 && fabs(half[1]) == factors[n - 1]);
+    check_outcome(&task, &answer, ONE_DEVICE_ROW);
+    check_in_pieces(&task, SAMESUM_PARTIAL, ONE_DEVICE_ROW);
+    outcome_free(&answer);
+    task_free(&task);
+}
+
 /* |(3k, 4k) - y| is the tie 5k, but for a y that is a hair from zero. */
 static void check_modulus(struct target *target)
 {
@@ -340,6 +357,9 @@ int main(void)
         }
         backends_report(rule_of(ops[o])->name);
     }
+    check_far_half(below_one, COUNT_OF(below_one));
+    check_far_half(above_one, COUNT_OF(above_one));
+    backends_report("a product as a double-double");
     tap_report("the oracle gives the right neighbours");
     mpz_clear(target.odd);
     backends_close();

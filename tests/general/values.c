@@ -94,6 +94,7 @@ static const struct known of_the_manual[] = {
     {OP(SUM), .x = "1 0x1p-8 0x1p-60", AS(BF16), .is = "0x1.02p0"},
     {OP(SUM), .x = "1 0x1p-1074", AS(DD), .is = "1 0x1p-1074"},
     {OP(SUM), .x = "1 0x1p-53 0x1p-200", AS(DD), .is = "0x1.0000000000001p0 -0x1p-53"},
+    {OP(PROD), .x = "0x1p-1074 -0.25", AS(DD), .is = "-0 0"},
     {OP(SUM), .x = "MAX MAX", AS(DD), .is = "inf 0"},
     {OP(SUM), .x = "1 0x1p-80 -1 0x1p-90", OF(DD), AS(F64), .is = "0x1.004p-80"},
     {OP(SUM), .x = "-0 0", OF(DD), AS(F64), .is = "-0"},
