@@ -99,7 +99,9 @@ static samesum_status finish_batch(const struct plan *plan, struct cursor cursor
                                    MPI_Comm comm)
 {
     samesum_status status = SAMESUM_SUCCESS;
-    for (int at = 0; at < filled && !status; plan_next(plan, &cursor, false, NULL)) {
+    for (int at = 0; at < filled && !status;) {
+        if (at > 0)
+            plan_next(plan, &cursor, false, NULL);
         bool undecided;
         status = plan_finish(plan, cursor, false, &slots[at], &undecided);
         at += cursor.output->slots;

@@ -1,28 +1,39 @@
 /* The one-line reductions across ranks, with the increments of BLAS. */
-#include "samesum_mpi.h"
+#include "exchange.h"
 
-/* The address may wrap round, but only for a view whose reach samesum_reduce refuses. */
-static samesum_view blas_vector(const void *lowest, samesum_type type, int64_t n, int64_t increment)
-{
-    uintptr_t first = (uintptr_t)lowest;
-    size_t size = type == SAMESUM_F32 ? sizeof(float) : sizeof(double);
-    if (lowest && increment < 0 && n > 0)
-        first -= (uintptr_t)(n - 1) * (uintptr_t)increment * size;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    return samesum_vector((const void *)first, type, SAMESUM_HOST, n, increment);
-}
-
+/* Latency is what counts here, so the plan is put together on the stack, and finishes straight into
+   the caller's variable. */
 static int one_line(samesum_op op, samesum_type type, int64_t n, const void *x, int64_t incx,
                     const void *y, int64_t incy, void *result, MPI_Comm comm)
 {
-    samesum_view x_view = blas_vector(x, type, n, incx), y_view = blas_vector(y, type, n, incy);
-    samesum_view output = samesum_scalar(result, type, SAMESUM_HOST);
-    samesum_mpi_reduction reduction = {.size = sizeof reduction,
-                                       .op = op,
-                                       .x = &x_view,
-                                       .y = op == SAMESUM_DOT ? &y_view : NULL,
-                                       .result = &output};
-    return samesum_mpi_reduce_many(NULL, 1, &reduction, comm);
+    samesum_status status = mpi_enter(comm);
+    if (status)
+        return (int)status;
+    struct wide_slot slot;
+    struct output output;
+    struct plan plan = {.ranks = mpi_ranks(comm),
+                        .stores = true,
+                        .traces = mpi_traces(EVERY_RANK, comm),
+                        .slots = 1,
+                        .share = {.signature = type, .bytes = (char *)&slot},
+                        .count = 1,
+                        .output = &output};
+    output.op = op;
+    output.slots = 1;
+    output.cells = 1;
+    output.result = samesum_scalar(result, type, SAMESUM_HOST);
+    output.results = result;
+    output.indices = NULL;
+
+    struct state state;
+    state_clear_real_sum(&state, op);
+    status = samesum_internal_check_view(NULL, &output.result, "the result");
+    if (!status && plan.traces)
+        status = samesum_internal_trace_ready();
+    if (!status)
+        status = samesum_internal_sum(op, type, n, x, incx, y, incy, &state.sum[SUM_MAIN]);
+    slot_of_state(&slot, &state, 0, plan.share.signature, (struct placement){0});
+    return (int)exchange_plan(&plan, status, false, comm);
 }
 
 int samesum_mpi_dsum(int64_t n, const double *x, int64_t incx, double *result, MPI_Comm comm)

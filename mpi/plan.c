@@ -233,7 +233,8 @@ samesum_status plan_store(const struct plan *plan)
     samesum_status status = SAMESUM_SUCCESS;
     for (int i = 0; i < plan->count && plan->stores && !status; i++) {
         const struct output *output = &plan->output[i];
-        status = samesum_internal_store(plan->context, &output->result, output->results);
+        if (output->results != output->result.data)
+            status = samesum_internal_store(plan->context, &output->result, output->results);
         if (!status && output->indices)
             status = samesum_internal_store(plan->context, &output->index, output->indices);
         if (!status && plan->traces)

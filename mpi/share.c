@@ -87,13 +87,7 @@ static samesum_status add_batch(const struct call *batch, const samesum_view *pa
 
 static void load_accumulator(struct state *state, samesum_op op, const samesum_accumulator *sum)
 {
-    struct rule rule = {.op = op,
-                        .family = FAMILY_SUMS,
-                        .properties = operation_of(op).properties,
-                        .type = SAMESUM_F64,
-                        .sums = 1,
-                        .factors = 2};
-    state_clear(state, &rule, false);
+    state_clear_real_sum(state, op);
     number_add_accumulator(&state->sum[SUM_MAIN], sum);
 }
 

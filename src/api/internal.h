@@ -37,6 +37,11 @@ SAMESUM_API samesum_status samesum_internal_reduce_listed(samesum_context *conte
                                                           const samesum_options *options,
                                                           const int64_t *list, int64_t listed);
 
+/* Add the terms of a one-line function to a number: SUM, ASUM, DOT or NRM2, of F32 or F64. */
+SAMESUM_API samesum_status samesum_internal_sum(samesum_op op, samesum_type type, int64_t n,
+                                                const void *x, int64_t incx, const void *y,
+                                                int64_t incy, struct number *sum);
+
 SAMESUM_API samesum_status samesum_internal_fault(enum fault fault);
 
 #endif
