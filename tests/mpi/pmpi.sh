@@ -25,8 +25,8 @@ check() {
     tap_verdict $? "$name: MPI's own sums are wrong" "other sums"
     tap_prints "$name: they are exact with the library preloaded" "$wanted" launch ./plain "$pmpi"
     # shellcheck disable=SC2046 # a list of words
-    tap_succeeds "$name: it links" "$@" -o linked -L"$libraries" -Wl,-rpath,"$libraries" \
-        $(sed -n 's/^Libs: -L[^ ]* //p' "$top_builddir/samesum-pmpi.pc")
+    tap_succeeds "$name: it links" "$@" -o linked \
+        $(pkg-config --define-variable=libdir="$libraries" --libs "$top_builddir/samesum-pmpi.pc")
     tap_prints "$name: they are exact with the library linked" "$wanted" launch ./linked
 }
 
@@ -39,10 +39,13 @@ refused 1
 finalize 1 1 1" "${MPICC:?}" "$top_srcdir/tests/mpi/unmodified.c"
 
 fortran=$(echo "$MPICC" | sed 's|mpicc\([^/]*\)$|mpifort\1|')
+# Debian's Open MPI wrapper leaves -lmpi to a link that may lead to MPICH, so C's folder goes first.
+folder=$("$MPICC" -show | grep -o -e '-L[^ "]*' | head -n 1)
 printf 'use mpi_f08\nend\n' >probe.f90
 if [ "$fortran" != "$MPICC" ] && "$fortran" probe.f90 -o probe >/dev/null 2>&1; then
-    check "use mpi" "1 1 1 1 1 1 1 1 1" "$fortran" "$top_srcdir/tests/mpi/unmodified.F90"
-    check "use mpi_f08" "1 1 1 1 1 1 1 1 1" "$fortran" -DF08 "$top_srcdir/tests/mpi/unmodified.F90"
+    set -- "$fortran" ${folder:+"$folder"} "$top_srcdir/tests/mpi/unmodified.F90"
+    check "use mpi" "1 1 1 1 1 1 1 1 1" "$@"
+    check "use mpi_f08" "1 1 1 1 1 1 1 1 1" "$@" -DF08
 else
     tap_skip "Fortran programs" "no mpifort beside $MPICC builds them"
 fi
