@@ -81,10 +81,6 @@ AS_IF([test -z "$MPIFC"],
      MPIFC=`AS_ECHO(["$MPICC"]) | sed -n "s|mpicc\([[^/]]*\)\$|$name\1|p"`
      command -v "$MPIFC" >/dev/null && break
    done])
-# Debian's Open MPI wrapper leaves -lmpi to a link that may lead to MPICH, so C's folders go first.
-for flag in $MPI_LIBS; do
-  AS_CASE([$flag], [-L*], [MPI_FCLIBS="${MPI_FCLIBS:+$MPI_FCLIBS }$flag"])
-done
 for flag in `${MPIFC:-false} -show 2>&AS_MESSAGE_LOG_FD | tr -d '"'`; do
   AS_CASE([$flag],
     [-I*], [MPI_FCFLAGS="$MPI_FCFLAGS $flag"],

@@ -23,6 +23,9 @@ for kind in $kinds; do
         build heat samesum-fortran "$mpifc" -O2 -w $traps "$top_srcdir/examples/heat_budget.f90"
     tap_matches "$kind: it runs on one rank" '^step 10: ' on_ranks 1 ./heat 10
     tap_prints "$kind: and gives the same bits on two" "$(cat "$tap_stdout")" on_ranks 2 ./heat 10
+    tap_succeeds "$kind: $mpifc builds the tests across ranks" \
+        build ranks samesum-fortran "$mpifc" -w $traps "$tests/tap.f90" "$tests/ranks.f90"
+    tap_matches "$kind: they pass on three" '^1\.\.' on_ranks 3 ./ranks
 done
 
 # As for a compiler that cannot read the installed .mod files. The source is copied away from them.

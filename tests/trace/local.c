@@ -3,7 +3,7 @@
 #include "config.h"
 
 #include <omp.h>
-#include <samesum.h>
+#include <samesum_solver.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -98,6 +98,14 @@ static void on_device(void)
         printf("%s\n", samesum_last_error());
     reduce(SAMESUM_SUM, x, samesum_vector(data + 7, SAMESUM_F64, memory, 2, -1),
            (samesum_options){.keep = SAMESUM_AXIS(0)});
+
+    x = samesum_vector(data, SAMESUM_F64, memory, 2, 1);
+    samesum_view y = samesum_vector(data + 2, SAMESUM_F64, memory, 2, 1);
+    samesum_view block = matrix(data + 6, 1, 1);
+    block.memory = memory;
+    if (samesum_axpy_sumsq(context, NULL, &x, &y, &result) ||
+        samesum_block_dot(context, SAMESUM_DOT, 1, &x, 1, &y, &block))
+        printf("%s\n", samesum_last_error());
 }
 
 static void threads(void)
