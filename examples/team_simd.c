@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { COLUMNS = 3, REPEATS = 5 };
+enum { COLUMNS = 3, REPEATS = 3 };
 
 /* The matrix is stored by columns, so that neighbouring rows are neighbours in memory. */
 static inline double row_sum(const double *matrix, int64_t rows, int64_t row)

@@ -152,9 +152,9 @@ static void test(samesum_accumulator (*way)(struct input), const char *name)
         check(way, &terms, distributions[i / 2].name);
         terms_free(&terms);
     }
-    for (int side = -1; side <= 1; side++) {
+    for (int i = 0; i < 24; i++) {
         fill_between(&terms, 50, -10, 10);
-        oracle_steer(&terms, SAMESUM_SUM, (struct tie){SAMESUM_F64, side, 150, 0});
+        oracle_steer(&terms, SAMESUM_SUM, (struct tie){SAMESUM_F64, i % 3 - 1, 150, 0});
         check(way, &terms, "a tie");
         terms_free(&terms);
     }

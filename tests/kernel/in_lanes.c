@@ -12,7 +12,7 @@
 #define LANES 32
 #endif
 
-enum { MOST_THREADS = 1024, STACK = 1 << 16 };
+enum { MOST_THREADS = 1024, STACK = 1 << 20 }; /* frames are large at -O0 */
 
 struct meeting {
     int arrived, held;
@@ -24,14 +24,14 @@ static struct thread {
     const struct meeting *awaits;
     int held;
     bool finished;
-} threads[MOST_THREADS];
+} team[MOST_THREADS];
 static struct meeting team_meeting, lane_meetings[MOST_THREADS / LANES];
 static ucontext_t scheduler;
 static int running, team_size;
 
 static void attend(struct meeting *meeting, int size)
 {
-    struct thread *me = &threads[running];
+    struct thread *me = &team[running];
     me->awaits = meeting;
     me->held = meeting->held;
     if (++meeting->arrived < size) {
@@ -86,7 +86,7 @@ static struct work all_work;
 static void run_thread(void)
 {
     run_member(&memory, all_work, team_size);
-    threads[running].finished = true;
+    team[running].finished = true;
 }
 
 static void start_thread(struct thread *thread, char *stack)
@@ -105,7 +105,7 @@ static bool take_turns(void)
     bool any = false;
     for (int i = 0; i < team_size; i++) {
         running = (first + i) % team_size;
-        struct thread *thread = &threads[running];
+        struct thread *thread = &team[running];
         if (!thread->finished && (!thread->awaits || thread->awaits->held != thread->held)) {
             swapcontext(&scheduler, &thread->context);
             any = true;
@@ -115,21 +115,21 @@ static bool take_turns(void)
 }
 
 #if LANES == 32
-int run_in_32_lanes(struct work work, int size)
+int run_in_32_lanes(struct work work, int threads)
 #else
-int run_in_64_lanes(struct work work, int size)
+int run_in_64_lanes(struct work work, int threads)
 #endif
 {
-    char *stacks = malloc((size_t)size * STACK);
-    REQUIRE(stacks && size <= MOST_THREADS);
+    char *stacks = malloc((size_t)threads * STACK);
+    REQUIRE(stacks && threads <= MOST_THREADS);
     all_work = work;
-    team_size = size;
-    for (int i = 0; i < size; i++)
-        start_thread(&threads[i], stacks + (size_t)i * STACK);
+    team_size = threads;
+    for (int i = 0; i < threads; i++)
+        start_thread(&team[i], stacks + (size_t)i * STACK);
     while (take_turns())
         ;
-    for (int i = 0; i < size; i++)
-        REQUIRE(threads[i].finished); /* or else they wait for each other */
+    for (int i = 0; i < threads; i++)
+        REQUIRE(team[i].finished); /* or else they wait for each other */
     free(stacks);
     return LANES;
 }

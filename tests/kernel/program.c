@@ -23,6 +23,11 @@ static bool is_positive(double x)
     return x > 0;
 }
 
+static int count(int *calls)
+{
+    return ++*calls;
+}
+
 static int check_identities(void)
 {
     int failed = 0;
@@ -56,7 +61,8 @@ static inline __attribute__((always_inline)) int check_members(samesum_group gro
     const double big = rank == 0 ? x[0] : 1;
     const samesum_i32x2 pair = {{rank, -rank}};
     int failed = 0, calls = 0;
-    CHECK(samesum_group_reduce(group, ++calls, SAMESUM_SUM) == size && calls == 1);
+    CHECK(samesum_group_reduce(group, count(&calls), SAMESUM_SUM) == size);
+    CHECK(calls == 1);
     CHECK(samesum_group_reduce(group, pair, SAMESUM_MIN).lane[1] == 1 - size);
     CHECK(samesum_group_inclusive_scan(group, 1, SAMESUM_SUM) == rank + 1);
     CHECK(samesum_group_exclusive_scan(group, 1, SAMESUM_SUM) == rank);

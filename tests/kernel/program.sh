@@ -7,7 +7,7 @@
 program=$top_srcdir/tests/kernel/program.c
 libraries=${top_builddir:?}/.libs
 cd "$tap_scratch" || exit
-export OMP_NUM_THREADS=3 KMP_TEAMS_THREAD_LIMIT=3
+export OMP_NUM_THREADS=4 KMP_TEAMS_THREAD_LIMIT=64
 
 install_headers() {
     MAKEFLAGS='' make -C "$top_builddir" DESTDIR="$tap_scratch" includedir=/include \
@@ -30,6 +30,11 @@ build_and_run() {
     build "$@" && OMP_TARGET_OFFLOAD=DISABLED ./program
 }
 
+traps_with_threads() {
+    OMP_NUM_THREADS=$1 OMP_TARGET_OFFLOAD=DISABLED ./program
+    kill -l $? | grep -Ex 'ILL|TRAP'
+}
+
 # misuse STATEMENT OPTION...
 misuse() {
     printf '#include <samesum/kernel.h>\nvoid f(samesum_group g, double *x, int *i) { %s; }\n' \
@@ -40,9 +45,11 @@ misuse() {
 
 tap_succeeds "the headers install" install_headers
 tap_prints "C11 with -ffast-math and contraction" right \
-    build_and_run -std=c11 -O2 -ffast-math -ffp-contract=fast
+    build_and_run -std=c11 -O2 -ffast-math -ffp-contract=fast -DSAMESUM_MAX_TEAM_SIZE=4
+tap_succeeds "a team that its memory cannot hold traps" traps_with_threads 5
 if echo | compile -x c++ -fsyntax-only - 2>/dev/null; then
-    tap_prints "C++17" right build_and_run -x c++ -std=c++17 -fno-exceptions
+    tap_prints "C++17" right build_and_run -x c++ -std=c++17 -fno-exceptions \
+        -DSAMESUM_CPU_SUBGROUP_SIZE=2
 else
     tap_skip "C++17" "the compiler has no C++"
 fi
@@ -65,7 +72,7 @@ build_for() {
 # Of the kernel whose only groups are sub-groups: shuffles SHUFFLE SHARED, as patterns.
 shuffles() {
     awk -v shuffle="$1" -v shared="$2" '
-        /__omp_offloading_.*:$/ && !/^\.L/ { inside = /check_subgroups/ }
+        /^[^.].*:$/ { inside = /check_subgroups/ }
         inside { shuffles += $0 ~ shuffle; accesses += $0 ~ shared }
         END { if (!shuffles) print "no shuffle"; if (accesses) print accesses, "uses of shared memory" }' code
 }

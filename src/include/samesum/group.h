@@ -20,7 +20,11 @@
 #endif
 
 /* The size of every sub-group but a team's last, on the target that is being compiled. */
-#define SAMESUM_SUBGROUP_SIZE (SAMESUM_LANES > 1 ? SAMESUM_LANES : SAMESUM_CPU_SUBGROUP_SIZE)
+#if SAMESUM_LANES > 1
+#define SAMESUM_SUBGROUP_SIZE SAMESUM_LANES
+#else
+#define SAMESUM_SUBGROUP_SIZE (SAMESUM_CPU_SUBGROUP_SIZE)
+#endif
 
 SAMESUM_STATIC_ASSERT(SAMESUM_MAX_TEAM_SIZE >= SAMESUM_STATE_WORDS && SAMESUM_CPU_SUBGROUP_SIZE > 0,
                       "SAMESUM_MAX_TEAM_SIZE or SAMESUM_CPU_SUBGROUP_SIZE is too small");

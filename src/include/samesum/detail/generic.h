@@ -72,6 +72,20 @@ template <class T> T samesum_unqualified(T);
 #define SAMESUM_VALUE_TYPE(x) __typeof__((void)0, (x))
 
 #endif
+
+#define SAMESUM_IDENTITY_NAMED(op, type, value)                                                    \
+    __extension__({                                                                                \
+        SAMESUM_VALUE_TYPE(*(type *)0) value;                                                      \
+        SAMESUM_CHECK_TASK(op, value);                                                             \
+        samesum_store_identity(SAMESUM_TASK(op, value), &value);                                   \
+        value;                                                                                     \
+    })
+
+#define SAMESUM_CHECK_TASK(op, value)                                                              \
+    SAMESUM_STATIC_ASSERT(SAMESUM_HAS_IDENTITY(op, __typeof__(value)),                             \
+                          "samesum: group algorithms do not have this operation for this type")
+#define SAMESUM_TASK(op, value)                                                                    \
+    SAMESUM_TASK_OF(op, SAMESUM_SCALAR_OF(__typeof__(value)), sizeof(value))
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* A name for a macro's variable that hides no other, even where such macros nest. */
