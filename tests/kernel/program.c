@@ -4,7 +4,7 @@
 #include <samesum/kernel.h>
 #include <stdio.h>
 
-enum { N = 6 };
+enum { N = 6, THREADS = 40 }; /* on a CPU, OMP_NUM_THREADS gives fewer */
 
 #define BIG 0x1p100
 #define CHECK(holds) (failed = (holds) ? failed : __LINE__)
@@ -81,7 +81,7 @@ static inline __attribute__((always_inline)) int check_members(samesum_group gro
 static int check_subgroups(const double *x)
 {
     int failed = 0;
-#pragma omp target teams num_teams(1) map(to : x[ : N]) map(failed)
+#pragma omp target teams num_teams(1) thread_limit(THREADS) map(to : x[ : N]) map(failed)
     {
         samesum_team_memory memory;
 #pragma omp parallel
@@ -121,7 +121,7 @@ static int check_ranges(samesum_group team, const double *x, double *sums, int *
 static int check_teams(const double *x)
 {
     int failed = 0;
-#pragma omp target teams num_teams(1) map(to : x[ : N]) map(failed)
+#pragma omp target teams num_teams(1) thread_limit(THREADS) map(to : x[ : N]) map(failed)
     {
         samesum_team_memory memory;
         double sums[N];
