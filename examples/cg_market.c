@@ -26,17 +26,17 @@ struct reader {
     bool triangle[2];   /* whether an entry has been seen below the diagonal, and above it */
     uint64_t asymmetry; /* the entries' hashes, less those of their mirror images */
     struct assembly assembly;
-    char fault[512];
 };
 
+static char fault[512];
+
 /* Notes the first fault, and returns false. */
-__attribute__((format(printf, 2, 3))) static bool refuse(struct reader *reader, const char *format,
-                                                         ...)
+__attribute__((format(printf, 1, 2))) static bool refuse(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (!*reader->fault)
-        vsnprintf(reader->fault, sizeof reader->fault, format, arguments);
+    if (!*fault)
+        vsnprintf(fault, sizeof fault, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -50,7 +50,10 @@ static bool next_line(struct reader *reader, bool banner)
         if (reader->line_number++ == 0 && strncmp(text, byte_order_mark, 3) == 0)
             text += 3;
         if (strlen(reader->line) != (size_t)length)
-            return refuse(reader, "this is not ASCII or UTF-8 text; is it compressed, or UTF-16?");
+            return refuse("this is not ASCII or UTF-8 text; is it compressed, or UTF-16?");
+        const char *carriage_return = strchr(text, '\r');
+        if (carriage_return && carriage_return[strspn(carriage_return, blanks)])
+            return refuse("lines end in a bare carriage return; convert them to newlines");
         if (!banner)
             text[strcspn(text, "%")] = '\0';
         reader->words = 0;
@@ -60,7 +63,7 @@ static bool next_line(struct reader *reader, bool banner)
         if (reader->words > 0)
             return true;
     }
-    return ferror(reader->file) ? refuse(reader, "%s", strerror(errno)) : false;
+    return ferror(reader->file) ? refuse("%s", strerror(errno)) : false;
 }
 
 static bool word_is(const struct reader *reader, int i, const char *word)
@@ -72,16 +75,17 @@ static bool read_banner(struct reader *reader)
 {
     if (!next_line(reader, true) || reader->words != 5 || !word_is(reader, 0, "%%MatrixMarket") ||
         !word_is(reader, 1, "matrix"))
-        return refuse(reader, "expected '%%%%MatrixMarket matrix FORMAT FIELD SYMMETRY'");
+        return refuse("expected '%%%%MatrixMarket matrix FORMAT FIELD SYMMETRY': five "
+                      "words, with plain spaces between them");
     reader->dense = word_is(reader, 2, "array");
     reader->symmetric = word_is(reader, 4, "symmetric");
     if (!reader->dense && !word_is(reader, 2, "coordinate"))
-        return refuse(reader, "the format is '%s', not coordinate or array", reader->word[2]);
+        return refuse("the format is '%s', not coordinate or array", reader->word[2]);
     if (!word_is(reader, 3, "real") && !word_is(reader, 3, "double") &&
         !word_is(reader, 3, "integer"))
-        return refuse(reader, "the field is '%s', not real or integer", reader->word[3]);
+        return refuse("the field is '%s', not real or integer", reader->word[3]);
     if (!reader->symmetric && !word_is(reader, 4, "general"))
-        return refuse(reader, "the symmetry is '%s', not symmetric or general", reader->word[4]);
+        return refuse("the symmetry is '%s', not symmetric or general", reader->word[4]);
     return true;
 }
 
@@ -91,13 +95,13 @@ static bool read_integer(struct reader *reader, int i, const char *name, int64_t
     char *end;
     *value = strtoll(reader->word[i], &end, 10);
     if (*end || *value < 1 || *value > most)
-        return refuse(reader, "the %s is '%s', not a whole number from 1 to %" PRId64, name,
+        return refuse("the %s is '%s', not a whole number from 1 to %" PRId64, name,
                       reader->word[i], most);
     return true;
 }
 
 /* Fortran writes 1.5D+02. */
-static bool read_value(struct reader *reader, char *word, double *value)
+static bool read_value(char *word, double *value)
 {
     char *end;
     *value = strtod(word, &end);
@@ -107,24 +111,23 @@ static bool read_value(struct reader *reader, char *word, double *value)
         *value = strtod(word, &end);
         *exponent = letter;
     }
-    return (!*end && isfinite(*value)) || refuse(reader, "'%s' is not a finite number", word);
+    return (!*end && isfinite(*value)) || refuse("'%s' is not a finite number", word);
 }
 
 static bool read_size(struct reader *reader, int64_t *order, int64_t *entries)
 {
     int64_t columns;
     if (!next_line(reader, false) || reader->words != (reader->dense ? 2 : 3))
-        return refuse(reader, "expected 'ROWS COLUMNS%s'", reader->dense ? "" : " ENTRIES");
+        return refuse("expected 'ROWS COLUMNS%s'", reader->dense ? "" : " ENTRIES");
     if (!read_integer(reader, 0, "number of rows", INT32_MAX, order) ||
         !read_integer(reader, 1, "number of columns", INT32_MAX, &columns))
         return false;
     if (*order != columns)
-        return refuse(reader, "the matrix is %" PRId64 " by %" PRId64 ", not square", *order,
-                      columns);
+        return refuse("the matrix is %" PRId64 " by %" PRId64 ", not square", *order, columns);
     *entries = reader->symmetric ? columns * (columns + 1) / 2 : columns * columns;
     if (!reader->dense && !read_integer(reader, 2, "number of entries", INT64_MAX - 1, entries))
         return false;
-    return *entries >= *order || refuse(reader, "there are too few entries to fill the diagonal");
+    return *entries >= *order || refuse("there are too few entries to fill the diagonal");
 }
 
 static bool add_entry(struct reader *reader, int64_t row, int64_t column, double value)
@@ -142,7 +145,7 @@ static bool add_entry(struct reader *reader, int64_t row, int64_t column, double
     assembly_add(&reader->assembly, column, row, value);
     reader->triangle[row < column] = true;
     return !reader->triangle[row > column] ||
-           refuse(reader, "a symmetric file lists one triangle, and this one has entries in both");
+           refuse("a symmetric file lists one triangle, and this one has entries in both");
 }
 
 /* An array runs down each column, from the diagonal if it is symmetric. */
@@ -152,14 +155,14 @@ static bool read_entries(struct reader *reader, int64_t order, int64_t entries)
     for (int64_t done = 0; done < entries; done++) {
         double value;
         if (!next_line(reader, false))
-            return refuse(reader, "the file ends after %" PRId64 " of its %" PRId64 " entries",
-                          done, entries);
+            return refuse("the file ends after %" PRId64 " of its %" PRId64 " entries", done,
+                          entries);
         if (reader->words != (reader->dense ? 1 : 3))
-            return refuse(reader, "expected '%sVALUE'", reader->dense ? "" : "ROW COLUMN ");
+            return refuse("expected '%sVALUE'", reader->dense ? "" : "ROW COLUMN ");
         if (!reader->dense && (!read_integer(reader, 0, "row", order, &row) ||
                                !read_integer(reader, 1, "column", order, &column)))
             return false;
-        if (!read_value(reader, reader->word[reader->words - 1], &value) ||
+        if (!read_value(reader->word[reader->words - 1], &value) ||
             !add_entry(reader, row - 1, column - 1, value))
             return false;
         if (++row > order) {
@@ -168,16 +171,16 @@ static bool read_entries(struct reader *reader, int64_t order, int64_t entries)
         }
     }
     if (next_line(reader, false))
-        return refuse(reader, "there are more than the %" PRId64 " entries declared", entries);
+        return refuse("there are more than the %" PRId64 " entries declared", entries);
     reader->line_number = 0;
-    return reader->asymmetry == 0 || refuse(reader, "the matrix is not symmetric");
+    return reader->asymmetry == 0 || refuse("the matrix is not symmetric");
 }
 
 static void read_file(struct reader *reader, int rank, int ranks)
 {
     int64_t order = 0, entries = 0;
     if (!(reader->file = fopen(reader->path, "r"))) {
-        refuse(reader, "%s", strerror(errno));
+        refuse("%s", strerror(errno));
         return;
     }
     if (read_banner(reader) && read_size(reader, &order, &entries)) {
@@ -194,14 +197,14 @@ struct matrix read_matrix_market(const char *path, int rank, int ranks)
     read_file(&reader, rank, ranks);
 
     /* Ranks on different nodes may not see the same file. */
-    int first_faulty = *reader.fault ? rank : ranks;
+    int first_faulty = *fault ? rank : ranks;
     MPI_Allreduce(MPI_IN_PLACE, &first_faulty, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (first_faulty == ranks)
         return assembly_finish(&reader.assembly);
     free(reader.assembly.entries);
-    MPI_Bcast(reader.fault, sizeof reader.fault, MPI_CHAR, first_faulty, MPI_COMM_WORLD);
+    MPI_Bcast(fault, sizeof fault, MPI_CHAR, first_faulty, MPI_COMM_WORLD);
     MPI_Bcast(&reader.line_number, 1, MPI_INT64_T, first_faulty, MPI_COMM_WORLD);
     if (reader.line_number > 0)
-        fail_together("%s:%" PRId64 ": %s", path, reader.line_number, reader.fault);
-    fail_together("%s: %s", path, reader.fault);
+        fail_together("%s:%" PRId64 ": %s", path, reader.line_number, fault);
+    fail_together("%s: %s", path, fault);
 }

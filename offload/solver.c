@@ -87,7 +87,7 @@ samesum_status device_csr(const struct device *device, const struct csr_product 
         launch_for(device, product->rows * product->parts, 1, sizeof(samesum_accumulator));
     launch.mailbox->product = *product;
     environment saved = environment_enter();
-    kernel_csr(&launch, (samesum_accumulator *)(void *)device->pieces);
+    kernel_csr(&launch, (void *)device->pieces);
     environment_leave(saved);
     return outcome_status(device, launch.mailbox->outcome);
 }

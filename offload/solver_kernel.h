@@ -34,7 +34,7 @@ struct solver_launch {
 
 /* The steps are those in the mailbox. A temporary has a block for each sub-group. `start`, which
    may be null, is added to every sum. */
-void kernel_pass(const struct solver_launch *launch, const struct pass *pass,
+void kernel_pass(const struct solver_launch *launch, const struct pass *given,
                  const samesum_accumulator *start);
 
 /* The product is the one in the mailbox. `accumulators` has room for one for each sub-group. */

@@ -82,6 +82,7 @@ while IFS='|' read -r words text; do
     tap_fails "refused: $words" "$words" solve "$text"
 done <<END
 file.mtx:1: expected .%%MatrixMarket|1 1 1\n
+bare carriage return|$real general\r1 1 1\r1 1 1\r
 field is 'pattern'|$header coordinate pattern symmetric\n1 1 1\n1 1\n
 2 by 3, not square|$real general\n2 3 3\n
 file.mtx:3: the row is '3'|$real general\n2 2 2\n3 1 1\n2 2 1\n

@@ -9,6 +9,7 @@ static void test_context(void)
     random_seed(5);
     test_passes();
     test_table();
+    test_other_reductions();
     test_products();
     test_modes();
     samesum_context_destroy(context);

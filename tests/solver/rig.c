@@ -109,11 +109,6 @@ void arrays_check(const char *what, int number)
     array_count = 0;
 }
 
-int parts_of(samesum_type type)
-{
-    return type == SAMESUM_CF32 || type == SAMESUM_CF64 || type == SAMESUM_CDD ? 2 : 1;
-}
-
 static bool is_single(samesum_type type)
 {
     return type == SAMESUM_F32 || type == SAMESUM_CF32;

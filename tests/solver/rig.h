@@ -30,7 +30,11 @@ void arrays_send(void);
 /* Expects each array to match its host copy, and frees them all. */
 void arrays_check(const char *what, int number);
 
-int parts_of(samesum_type type);
+static inline int parts_of(samesum_type type)
+{
+    return type == SAMESUM_CF32 || type == SAMESUM_CF64 || type == SAMESUM_CDD ? 2 : 1;
+}
+
 samesum_type any_vector_type(int parts);
 int64_t any_stride(void);
 
@@ -65,6 +69,7 @@ void want_reduction(samesum_op op, const struct array *x, const struct array *y,
 
 void test_passes(void);
 void test_table(void);
+void test_other_reductions(void);
 void test_products(void);
 void test_modes(void);
 void test_arguments(void);

@@ -3,6 +3,7 @@
 #include "rig.h"
 
 #include <complex.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -173,4 +174,48 @@ void test_manual(void)
     for (int row = 0; row < ROWS; row++)
         tap_expect(strstr(page, steps[row]) != NULL, "the manual lacks %s", steps[row]);
     tap_report("the manual has the table that is tested");
+}
+
+/* The manual's other reductions, of x = (3 + 4i, 5 - 12i, 8 + 6i). */
+void test_other_reductions(void)
+{
+    enum { LENGTH = 3 };
+    const double complex xs[] = {3 + 4 * I, 5 - 12 * I, 8 + 6 * I}, ys[] = {0, -2 + 12 * I, 8};
+    const double ws[] = {2, 1, 0.5};
+    const unsigned char kept[] = {1, 0, 1};
+    struct array *x = vector_new(SAMESUM_CF64, LENGTH, 1), *y = vector_new(SAMESUM_CF32, LENGTH, 2);
+    struct array *w = vector_new(SAMESUM_F64, LENGTH, 1), *dd = vector_new(SAMESUM_DD, 1, 1);
+    for (int i = 0; i < LENGTH; i++) {
+        set_number(x, i, xs[i]);
+        set_number(y, i, ys[i]);
+        set_number(w, i, ws[i]);
+    }
+    memcpy(dd->wanted, (double[]){1, 0x1p-60}, 2 * sizeof(double));
+    arrays_send();
+
+    double got[2];
+    samesum_view result = samesum_scalar(got, SAMESUM_F64, SAMESUM_HOST);
+    samesum_view mask = samesum_vector(kept, SAMESUM_BOOL, SAMESUM_HOST, LENGTH, 1);
+    samesum_options masked = {.size = sizeof masked, .mask = &mask};
+    EXPECT_SUCCESS(samesum_reduce(context, SAMESUM_RMS, &x->view, &w->view, &result, NULL));
+    EXPECT_BITS(got[0], sqrt((100 + 169 + 25) / 3.0));
+    EXPECT_SUCCESS(samesum_reduce(context, SAMESUM_RMS, &x->view, &w->view, &result, &masked));
+    EXPECT_BITS(got[0], sqrt((100 + 25) / 2.0));
+    EXPECT_SUCCESS(samesum_reduce(context, SAMESUM_MAXDIFF, &x->view, &y->view, &result, NULL));
+    EXPECT_BITS(got[0], 25);
+    EXPECT_SUCCESS(samesum_reduce(context, SAMESUM_NRM1, &x->view, NULL, &result, NULL));
+    EXPECT_BITS(got[0], 5 + 13 + 10);
+    result.type = SAMESUM_DD;
+    EXPECT_SUCCESS(samesum_reduce(context, SAMESUM_DOT, &dd->view, &dd->view, &result, NULL));
+    EXPECT_BITS(got[0], 1);
+    EXPECT_BITS(got[1], 0x1p-59);
+
+    /* 294 is 1.1484375 times 2^8. */
+    uint64_t quad[2];
+    const bool little_endian = *(const unsigned char *)&(const int){1};
+    result = samesum_scalar(quad, SAMESUM_F128, SAMESUM_HOST);
+    EXPECT_SUCCESS(samesum_dot_sumsq(context, &x->view, &x->view, &result, NULL, NULL));
+    EXPECT(quad[little_endian] == UINT64_C(0x4007260000000000) && quad[!little_endian] == 0);
+    arrays_check("other reductions", 0);
+    tap_report("the manual's other reductions are right [%s]", samesum_context_target(context));
 }
