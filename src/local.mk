@@ -10,6 +10,7 @@ libsamesum_la_SOURCES = \
     src/core/layout.h src/core/level.h src/core/map.h src/core/natural.h src/core/number.h \
     src/core/pair.h src/core/product.h src/core/recipe.h src/core/round.h src/core/rule.h \
     src/core/state.h src/core/steps.h src/core/task.h src/core/type.h \
+    src/cpu/block.h src/cpu/direct.h src/cpu/pair_loops.h \
     src/cpu/across.c src/cpu/along.c src/cpu/cpu.h src/cpu/deposit.c src/cpu/isa.c \
     src/cpu/kernel.h src/cpu/loops.h src/cpu/paths.h src/cpu/prefix.c src/cpu/reduce.c \
     src/cpu/runner.c src/cpu/runner.h src/cpu/stage.c src/cpu/stage.h src/cpu/sums.c \
@@ -36,8 +37,8 @@ libsamesum_la_LDFLAGS = $(AM_LDFLAGS) $(LIBRARY_LDFLAGS) $(OFFLOAD_LDFLAGS)
 noinst_LTLIBRARIES += src/cpu/libbaseline.la
 libsamesum_la_LIBADD = src/cpu/libbaseline.la
 # Clang links these archives into the host device's image too, so they must hold all that they call.
-src_cpu_libbaseline_la_SOURCES = src/cpu/kernel.c src/cpu/loops.c src/cpu/reference.c \
-    src/cpu/solver_loops.c
+src_cpu_libbaseline_la_SOURCES = src/cpu/bins.c src/cpu/kernel.c src/cpu/loops.c \
+    src/cpu/reference.c src/cpu/solver_loops.c
 src_cpu_libbaseline_la_CFLAGS = $(libsamesum_la_CFLAGS) \
     -DCPU_KERNEL=cpu_kernel_baseline -DCPU_LOOPS=cpu_loops_baseline \
     -DSOLVER_LOOPS=solver_loops_baseline -DSOLVER_REFERENCE=solver_loops_reference

@@ -72,19 +72,38 @@ samesum_status samesum_internal_sum(samesum_op op, samesum_type type, int64_t n,
     return status;
 }
 
-static void reduce(struct kind kind, int64_t n, const void *x, int64_t incx, const void *y,
-                   int64_t incy, const samesum_accumulator *start, samesum_type type, void *result)
+/* Returns whether the arrays were valid. */
+static bool reduce_views(const struct isa *isa, struct kind kind, int64_t n, const void *x,
+                         int64_t incx, const void *y, int64_t incy,
+                         const samesum_accumulator *start, struct finish finish, void *result)
 {
     struct terms terms;
     if (make_terms(&terms, kind, MAX(n, 0), x, incx, y, incy)) {
-        store_rounded(result, type, samesum_format_nan(samesum_format_of(type)));
-        return;
+        store_rounded(result, finish.type, samesum_format_nan(samesum_format_of(finish.type)));
+        return false;
     }
+    cpu_reduce(isa, &terms, start, finish, result);
+    return true;
+}
 
+ALWAYS_INLINE bool is_plain_array(const void *data, samesum_type type, int64_t increment)
+{
+    return increment == 1 && data && (uintptr_t)data % (uintptr_t)type_size(type) == 0;
+}
+
+ALWAYS_INLINE void reduce(struct kind kind, int64_t n, const void *x, int64_t incx, const void *y,
+                          int64_t incy, const samesum_accumulator *start, samesum_type type,
+                          void *result)
+{
     /* There is no status to report a bad $SAMESUM_ISA with, and any other gives the same bits. */
     const struct isa *isa = default_isa();
-    cpu_reduce(isa ? isa : cpu_isa(0), &terms, start, (struct finish){type, kind.map == MAP_SQUARE},
-               result);
+    isa = isa ? isa : cpu_isa(0);
+    struct finish finish = {type, kind.map == MAP_SQUARE};
+    bool is_plain = !start && is_plain_array(x, kind.type, incx) &&
+                    (kind_operands(kind) == 1 || is_plain_array(y, kind.type, incy));
+    if (!(is_plain && cpu_reduce_briefly(isa, kind, x, y, n, finish, result)) &&
+        !reduce_views(isa, kind, n, x, incx, y, incy, start, finish, result))
+        return;
     static const samesum_op ops[] = {[MAP_VALUE] = SAMESUM_SUM,
                                      [MAP_MAGNITUDE] = SAMESUM_ASUM,
                                      [MAP_SQUARE] = SAMESUM_NRM2,

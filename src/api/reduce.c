@@ -19,11 +19,6 @@ static samesum_status prepare(const samesum_context *context, struct call *call,
     return status ? status : job_plan(job, call);
 }
 
-static bool is_float_or_double(samesum_type type)
-{
-    return type == SAMESUM_F32 || type == SAMESUM_F64;
-}
-
 /* Whether the job is one sum of floats or doubles, or of their products, as the tuned loops need.
    If so, it is put in their form. */
 static bool as_one_sum(struct reduction *reduction, const struct job *job, const struct call *call)
@@ -34,9 +29,9 @@ static bool as_one_sum(struct reduction *reduction, const struct job *job, const
     samesum_type result = call_type(call, ROLE_RESULT);
     if (recipe->monomials != 1 || term->factors > MAX_OPERANDS || recipe->rounded ||
         recipe->rule.nans || job->cells != 1 || job->grouping || job->is_scan ||
-        job_has(job, ROLE_MASK) || !is_float_or_double(type) ||
+        job_has(job, ROLE_MASK) || !type_is_float_or_double(type) ||
         (start && start != SAMESUM_ACCUMULATOR) ||
-        !(is_float_or_double(result) || result == SAMESUM_ACCUMULATOR))
+        !(type_is_float_or_double(result) || result == SAMESUM_ACCUMULATOR))
         return false;
     int second = term->slot[term->factors - 1] / VALUE_SLOTS;
     bool is_unsigned = rule_has(&recipe->rule, UNSIGNED);

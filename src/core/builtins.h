@@ -45,4 +45,20 @@ ALWAYS_INLINE double fused_multiply_add(double x, double y, double z)
     return __builtin_fma(x, y, z);
 }
 
+/* a - b. Zen's adders and multipliers are separate units, so in the CPU's loops of additions these
+   go to the multipliers. The constant lies in another file, or the compiler would undo that. */
+#if defined(CPU_KERNEL) && defined(__FMA__)
+extern __attribute__((visibility("hidden"))) const double cpu_minus_one;
+
+ALWAYS_INLINE double side_difference(double a, double b)
+{
+    return fused_multiply_add(b, cpu_minus_one, a);
+}
+#else
+ALWAYS_INLINE double side_difference(double a, double b)
+{
+    return a - b;
+}
+#endif
+
 #endif

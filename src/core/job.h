@@ -77,6 +77,14 @@ static inline struct location job_locate(const struct job *job, const struct ran
     return layout_locate(&job->along, job->order ? job->order[position] : position, &range->base);
 }
 
+/* How many of a range's elements lie in one row from `position` on. */
+static inline int64_t job_row_left(const struct job *job, const struct range *range,
+                                   int64_t position)
+{
+    int64_t length = job->along.axis[0].extent;
+    return MIN(range->end - position, job->along.rank == 1 ? length : length - position % length);
+}
+
 /* The bounds have been checked. */
 OUT_OF_LINE struct range job_range(const struct job *job, int64_t cell)
 {

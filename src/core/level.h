@@ -54,7 +54,7 @@ ALWAYS_INLINE double level_add(double *level, double x)
 {
     double before = *level;
     *level = before + x;
-    return x - (*level - before);
+    return side_difference(x, *level - before);
 }
 
 /* Add an unrounded term to a level. *taken is exactly what the level took, negated; the value

@@ -24,8 +24,8 @@ ALWAYS_INLINE double add_with_excess(double *sum, double x)
 {
     double before = *sum;
     *sum = before + x;
-    double taken = *sum - before;
-    return ((*sum - taken) - before) + (taken - x);
+    double taken = side_difference(*sum, before);
+    return side_difference(*sum - taken, before) + side_difference(taken, x);
 }
 
 ALWAYS_INLINE void pair_add_excess(struct pair *pair, double excess)
@@ -64,6 +64,19 @@ ALWAYS_INLINE struct pair pair_divided(struct pair pair, double count)
     inexact |= term_is_tiny((struct term){pair.high, 1 / count});
     inexact |= term_is_tiny((struct term){pair.excess, 1 / count});
     return (struct pair){high, excess + 0.0, lost / count + (inexact ? DBL_MIN : 0)};
+}
+
+/* The square root, by one Newton step from a double's. What that step leaves out, and its own
+   roundings, are less than 2^-50 of it. Sums near zero or below it come out uncertain. */
+ALWAYS_INLINE struct pair pair_root(struct pair pair)
+{
+    double excess = add_with_excess(&pair.high, -pair.excess);
+    double root = __builtin_sqrt(MAX(pair.high, DBL_MIN));
+    excess = (fused_multiply_add(root, root, -pair.high) + excess) / (2 * root) + 0.0;
+    double lost = 4 * DBL_EPSILON * magnitude_of(excess) + 2 * pair.lost / root;
+    bool usable = pair.high >= power_of_two(SAMESUM_DOUBLE_MIN_EXPONENT / 2);
+    return (struct pair){root, excess,
+                         usable ? lost + (pair.lost != 0) * DBL_MIN : __builtin_nan("")};
 }
 
 /* high - excess as a float, by way of a double that is rounded to odd. */

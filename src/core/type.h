@@ -77,6 +77,11 @@ ALWAYS_INLINE bool type_is_complex(samesum_type type)
     return traits_of(type).part != type;
 }
 
+ALWAYS_INLINE bool type_is_float_or_double(samesum_type type)
+{
+    return type == SAMESUM_F32 || type == SAMESUM_F64;
+}
+
 ALWAYS_INLINE bool type_is_signed(samesum_type type)
 {
     return type >= SAMESUM_I8 && type <= SAMESUM_I64;

@@ -5,6 +5,7 @@
 enum {
     FEW_CELLS = 4,
     SHORT_ROW = 64,
+    LEAST_FOLDED = 8,
     SHORT_ROW_CELLS = 128, /* so that the rows stay in cache from one term to the next */
     COLUMNS = STAGED / 2,  /* and so that the pairs do */
     MAX_PAIR_TERMS = 1 << 30
@@ -69,6 +70,16 @@ static void begin_tile(struct tile *tile, struct stage *stage)
         tile->count[i] = (double)job->length;
 }
 
+/* Whether the terms are contiguous floats or doubles as they stand, so that many rows can be one
+ * term. */
+static bool folds(const struct job *job)
+{
+    const struct rule *rule = &job->recipe.rule;
+    return type_is_float_or_double(rule->type) && job->along.axis[0].extent >= LEAST_FOLDED &&
+           rule->factors == 1 && !rule_has(rule, UNSIGNED) && !rule->nans &&
+           !job_has(job, ROLE_MASK) && job->kept.axis[0].stride[ROLE_X] == 1;
+}
+
 /* Columns fetch their next terms meanwhile; short rows, the next tile's, a part at a time. */
 static void add_terms(struct tile *tile, struct stage *stage)
 {
@@ -77,8 +88,18 @@ static void add_terms(struct tile *tile, struct stage *stage)
     const uintptr_t size = (uintptr_t)type_size(recipe->rule.type);
     const uintptr_t step = (uintptr_t)job->along.axis[0].stride[ROLE_X] * size;
     const bool columns = job_cells_are_inner(job);
-    for (int64_t position = 0; position < job->length; position++) {
+    for (int64_t position = 0, unfolded = 0; position < job->length; position++) {
         struct location first = job_locate(job, &tile->range, position);
+        if (position >= unfolded && folds(job) &&
+            !stage->loops->has_minus_zero((struct factors){.a = tile->pairs->high}, tile->n)) {
+            int rows = (int)MIN(job_row_left(job, &tile->range, position), FOLDED_ROWS);
+            unfolded = position + rows;
+            if (stage->loops->fold(tile->pairs, recipe->rule.type, job_address(job, ROLE_X, &first),
+                                   job->along.axis[0].stride[ROLE_X], rows, tile->n)) {
+                position = unfolded - 1;
+                continue;
+            }
+        }
         stage_across(stage, &first, tile->n);
         uintptr_t ahead = columns ? (uintptr_t)job_address(job, ROLE_X, &first) + step
                                   : stage->ahead[VALUE_X] + (uintptr_t)(position * tile->n) * size;
@@ -104,8 +125,10 @@ int cpu_reduce_across(const struct isa *isa, const struct job *job, int64_t cell
     struct tile tile;
     tile.range = job_range(job, cell);
     tile.parts = rule_gives_complex(rule) ? 2 : 1;
-    tile.n = (int)MIN(MIN(end - cell, row->extent - cell % row->extent),
-                      job_cells_are_inner(job) ? COLUMNS : SHORT_ROW_CELLS);
+    tile.n = (int)MIN(MIN(end - cell, row->extent - cell % row->extent), folds(job) ? STAGED
+                                                                         : job_cells_are_inner(job)
+                                                                             ? COLUMNS
+                                                                             : SHORT_ROW_CELLS);
     struct stage stage;
     stage_open(&stage, job, isa->loops, PAIR_EMPTY.high);
     begin_tile(&tile, &stage);

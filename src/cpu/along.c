@@ -83,6 +83,27 @@ static bool is_settled(const struct job *job, const struct range *range, int64_t
             best->index < job_locate(job, range, position).at[ROLE_POSITION]);
 }
 
+/* Pass over floats or doubles where they lie while none can win. Returns where that
+   stops. */
+static int64_t pass_over(const struct isa *isa, const struct job *job, const struct range *range,
+                         int64_t position, struct sieve sieve, const struct extreme *best)
+{
+    const struct rule *rule = &job->recipe.rule;
+    if (!type_is_float_or_double(rule->type) || sieve.estimates || rule_has(rule, UNSIGNED) ||
+        rule->nans || job_has(job, ROLE_MASK) || job->along.axis[0].stride[ROLE_X] != 1)
+        return position;
+    while (position < range->end && best->standing >= STANDING_NUMBER) {
+        struct location first = job_locate(job, range, position);
+        int n = (int)MIN(job_row_left(job, range, position), 2 * STAGED);
+        double top =
+            isa->loops->extreme(rule->type, job_address(job, ROLE_X, &first), sieve.greatest, n);
+        if (!is_settled(job, range, position, sieve, best, top))
+            break;
+        position += n;
+    }
+    return position;
+}
+
 static void add_extremes(const struct isa *isa, const struct job *job, const struct range *range,
                          struct worker worker)
 {
@@ -97,10 +118,13 @@ static void add_extremes(const struct isa *isa, const struct job *job, const str
     stage_open(&stage, job, isa->loops, worst);
     for (int64_t position = range->first; position < range->end; position += stage.n) {
         double estimates[STAGED];
+        position = pass_over(isa, job, range, position, sieve, best);
+        if (position == range->end)
+            break;
         stage_along(&stage, range, position);
         const double *key =
             sieve.estimates ? estimate_moduli(&stage, worst, estimates) : stage.slot[REAL];
-        double top = isa->loops->extreme(key, sieve.greatest, stage.n);
+        double top = isa->loops->extreme(SAMESUM_F64, key, sieve.greatest, stage.n);
         bool settled = is_settled(job, range, position, sieve, best, top);
         for (int i = 0; !settled && i < stage.n; i++) {
             if (is_nan(top) ? !is_nan(key[i]) : is_beaten(sieve, key[i], top))

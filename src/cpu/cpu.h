@@ -26,6 +26,10 @@ const struct isa *cpu_isa_named(const char *name);
 /* The first call starts the OpenMP runtime, whose arithmetic must not raise the caller's flags. */
 int cpu_max_threads(void);
 
+/* A short cut for a few contiguous terms. Returns whether it stored the result. */
+bool cpu_reduce_briefly(const struct isa *isa, struct kind kind, const void *x, const void *y,
+                        int64_t n, struct finish finish, void *result);
+
 /* Finish `start` plus the terms into `result`. Start may be null, or be the result; its count and
    that of the terms must fit together. */
 void cpu_reduce(const struct isa *isa, const struct terms *terms, const samesum_accumulator *start,

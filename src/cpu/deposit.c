@@ -6,7 +6,10 @@
 
 #include <omp.h>
 
-enum { ELEMENTS_PER_PAIR = 4 }; /* at least, in every table but the first */
+enum {
+    ELEMENTS_PER_PAIR = 4, /* at least, in every table but the first */
+    NEAR_PAIRS = 1 << 14   /* fit in the second-level cache */
+};
 
 struct findings {
     bool out_of_range;
@@ -14,22 +17,6 @@ struct findings {
        zero decides nothing. */
     bool minus_zero;
 };
-
-static bool has_minus_zero(const struct stage *stage, struct factors factors)
-{
-    double found = 0;
-    const double *a = factors.a, *b = factors.b;
-    if (b) {
-#pragma omp simd reduction(+ : found)
-        for (int i = 0; i < stage->n; i++)
-            found += a[i] * b[i] == 0 ? 1 - __builtin_copysign(1, a[i] * b[i]) : 0;
-    } else {
-#pragma omp simd reduction(+ : found)
-        for (int i = 0; i < stage->n; i++)
-            found += a[i] == 0 ? 1 - __builtin_copysign(1, a[i]) : 0;
-    }
-    return found != 0;
-}
 
 static struct findings fill_table(const struct isa *isa, const struct job *job, struct pair *table,
                                   int64_t first, int64_t end)
@@ -44,8 +31,10 @@ static struct findings fill_table(const struct isa *isa, const struct job *job, 
         stage_along(&stage, &range, position);
         for (int i = 0; stage.in_range && i < job->recipe.monomials; i++) {
             struct factors factors = stage_factors(&stage, &job->recipe.monomial[i]);
-            findings.minus_zero = findings.minus_zero || has_minus_zero(&stage, factors);
-            isa->loops->deposit(table, stage.index, factors, stage.n);
+            findings.minus_zero =
+                findings.minus_zero ||
+                (!job_has(job, ROLE_START) && isa->loops->has_minus_zero(factors, stage.n));
+            isa->loops->deposit(table, stage.index, factors, stage.n, job->cells > NEAR_PAIRS);
         }
     }
     findings.out_of_range = !stage.in_range;

@@ -12,14 +12,16 @@ struct partial {
     struct error_bound error;
     bool started; /* a term other than zero has been seen, and `top` is a guess at the next ones */
     int top, low_top;
+    unsigned misses;    /* blocks since floats were last added as plain doubles */
     uintptr_t ahead[2]; /* addresses to prefetch from in place of what follows x and y, or zero */
-    double plain; /* what the plain mode has added, in place of all the above */
+    double plain;       /* what the plain mode has added, in place of all the above */
 };
 
 /* Add the terms of n elements. The thread must be in the default floating-point state. */
 typedef void cpu_kernel(struct partial *partial, struct kind kind, const void *x, const void *y,
                         int64_t n);
 
+cpu_kernel cpu_kernel_bins; /* for long stretches of widely spread terms */
 cpu_kernel cpu_kernel_reference, cpu_kernel_baseline, cpu_kernel_avx2, cpu_kernel_avx512;
 
 #endif

@@ -1,7 +1,8 @@
 /* The small loops over staged elements. Built once for each instruction set, as CPU_LOOPS. */
 #include "cpu/loops.h"
 
-#include "cpu/sweep.h"
+#include "cpu/direct.h"
+#include "cpu/pair_loops.h"
 
 ALWAYS_INLINE void widen_as(samesum_type type, const void *data, int64_t stride, int n, double *out)
 {
@@ -118,11 +119,9 @@ static int count_kept(const uint8_t *keep, int n)
 static void select_kept(const double *in, const uint8_t *keep, double otherwise, int n, double *out)
 {
 #pragma omp simd
-    for (int i = 0; i < n; i++) {
-        uint64_t dropped = 0 - (uint64_t)(keep[i] == 0);
-        out[i] = samesum_double_of((samesum_bits_of(in[i]) & ~dropped) |
-                                   (samesum_bits_of(otherwise) & dropped));
-    }
+    for (int i = 0; i < n; i++)
+        out[i] = samesum_double_of(samesum_bits_of(masked(in[i], keep[i])) |
+                                   samesum_bits_of(masked(otherwise, !keep[i])));
 }
 
 static void magnitudes(const double *in, int n, double *out)
@@ -149,150 +148,82 @@ static bool split(struct factors factors, int n, double *high, double *low)
     return !special;
 }
 
+/* Floats or doubles, side by side in the same bytes. */
+union reals {
+    float floats[2 * LANES];
+    double doubles[LANES];
+};
+
 /* A sum stands in for a test of each element: it is NaN if one is, and seldom otherwise. */
-ALWAYS_INLINE double extreme_as(const double *in, bool greatest, int n)
+ALWAYS_INLINE void extreme_step(samesum_type type, const void *in, bool greatest, union reals *best,
+                                union reals *sum)
 {
-    double best[LANES], sum[LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        best[lane] = in[0];
-        sum[lane] = 0;
-    }
-    int whole = n - n % LANES;
-    for (int i = 0; i < whole; i += LANES) {
-        prefetch_lanes((uintptr_t)in + PREFETCH_BYTES, SAMESUM_F64, i);
-#pragma omp simd simdlen(WIDTH)
-        for (int slot = 0; slot < WIDTH; slot++) {
-#pragma GCC unroll 4
-            for (int lane = slot; lane < slot + CHAINS * WIDTH; lane += WIDTH) {
-                double x = in[(int64_t)i + lane];
-                best[lane] = greatest ? MAX(best[lane], x) : MIN(best[lane], x);
-                sum[lane] += x;
-            }
+    if (type == SAMESUM_F32) {
+#pragma omp simd simdlen(2 * LANES)
+        for (int i = 0; i < 2 * LANES; i++) {
+            float x = ((const float *)in)[i];
+            best->floats[i] = greatest ? MAX(best->floats[i], x) : MIN(best->floats[i], x);
+            sum->floats[i] += x;
+        }
+    } else {
+#pragma omp simd simdlen(LANES)
+        for (int i = 0; i < LANES; i++) {
+            double x = ((const double *)in)[i];
+            best->doubles[i] = greatest ? MAX(best->doubles[i], x) : MIN(best->doubles[i], x);
+            sum->doubles[i] += x;
         }
     }
-    double result = in[0], total = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        result = greatest ? MAX(result, best[lane]) : MIN(result, best[lane]);
-        total += sum[lane];
+}
+
+ALWAYS_INLINE double extreme_as(samesum_type type, const void *in, bool greatest, int n)
+{
+    const int step = (int)(sizeof(union reals) / (size_t)type_size(type)), whole = n - n % step;
+    double result = element_value(in, type, 0), total = 0;
+    if (whole > 0) {
+        union reals best, sum = {{0}};
+        __builtin_memcpy(&best, in, sizeof best);
+        for (int i = 0; i < whole; i += step) {
+            prefetch_lanes((uintptr_t)element_address(in, type, i) + PREFETCH_BYTES, SAMESUM_F64,
+                           0);
+            extreme_step(type, element_address(in, type, i), greatest, &best, &sum);
+        }
+        double each[2 * LANES];
+        for (int i = 0; i < step; i++)
+            each[i] = element_value(&best, type, i);
+#pragma GCC unroll 6
+        for (int half = step / 2; half > 0; half /= 2)
+            for (int i = 0; i < half; i++)
+                each[i] = greatest ? MAX(each[i], each[i + half]) : MIN(each[i], each[i + half]);
+#pragma omp simd reduction(+ : total)
+        for (int i = 0; i < step; i++)
+            total += element_value(&sum, type, i);
+        result = each[0];
     }
     for (int i = is_nan(total) ? 0 : whole; i < n; i++) {
-        if (is_nan(in[i]))
-            return in[i];
-        result = greatest ? MAX(result, in[i]) : MIN(result, in[i]);
+        double x = element_value(in, type, i);
+        if (is_nan(x))
+            return x;
+        result = greatest ? MAX(result, x) : MIN(result, x);
     }
     return result;
 }
 
-static double extreme(const double *in, bool greatest, int n)
-{
-    return greatest ? extreme_as(in, true, n) : extreme_as(in, false, n);
-}
-
-ALWAYS_INLINE void add_factors(struct pair *pair, struct factors factors, bool is_product, int i)
-{
-    if (is_product)
-        pair_add_product(pair, factors.negative ? -factors.a[i] : factors.a[i], factors.b[i]);
-    else
-        pair_add(pair, factors.a[i]);
-}
-
-ALWAYS_INLINE struct pair pairs_get(const struct pairs *pairs, int i)
-{
-    return (struct pair){pairs->high[i], pairs->excess[i], pairs->lost[i]};
-}
-
-ALWAYS_INLINE void pairs_set(struct pairs *pairs, int i, struct pair pair)
-{
-    pairs->high[i] = pair.high;
-    pairs->excess[i] = pair.excess;
-    pairs->lost[i] = pair.lost;
-}
-
-ALWAYS_INLINE void pairs_add_stretch(struct pairs *pairs, struct factors factors, bool is_product,
-                                     int first, int end)
-{
-#pragma omp simd simdlen(WIDTH)
-    for (int i = first; i < end; i++) {
-        struct pair pair = pairs_get(pairs, i);
-        add_factors(&pair, factors, is_product, i);
-        pairs_set(pairs, i, pair);
-    }
-}
-
-ALWAYS_INLINE void pairs_add_as(struct pairs *pairs, struct factors factors, bool is_product, int n,
-                                uintptr_t ahead)
-{
-    int whole = n - n % LANES;
-    for (int i = 0; i < whole; i += LANES) {
-        prefetch_lanes(ahead, SAMESUM_F64, i);
-        pairs_add_stretch(pairs, factors, is_product, i, i + LANES);
-    }
-    pairs_add_stretch(pairs, factors, is_product, whole, n);
-}
-
-static void pairs_add(struct pairs *pairs, struct factors factors, int n, uintptr_t ahead)
-{
-    if (factors.b)
-        pairs_add_as(pairs, factors, true, n, ahead);
-    else
-        pairs_add_as(pairs, factors, false, n, ahead);
-}
-
-ALWAYS_INLINE bool pairs_round_as(const struct pairs *pairs, bool divided, const double *counts,
-                                  samesum_type type, int n, double *out)
-{
-    int64_t uncertain = 0;
-#pragma omp simd simdlen(WIDTH) reduction(| : uncertain)
-    for (int i = 0; i < n; i++) {
-        struct pair pair = pairs_get(pairs, i);
-        out[i] = pair_round(divided ? pair_divided(pair, counts[i]) : pair, type);
-        uncertain |= is_nan(out[i]);
-    }
-    return !uncertain;
-}
-
-static bool pairs_round(const struct pairs *pairs, const double *counts, samesum_type type, int n,
-                        double *out)
+static double extreme(samesum_type type, const void *in, bool greatest, int n)
 {
     if (type == SAMESUM_F32)
-        return counts ? pairs_round_as(pairs, true, counts, SAMESUM_F32, n, out)
-                      : pairs_round_as(pairs, false, counts, SAMESUM_F32, n, out);
-    return counts ? pairs_round_as(pairs, true, counts, SAMESUM_F64, n, out)
-                  : pairs_round_as(pairs, false, counts, SAMESUM_F64, n, out);
+        return greatest ? extreme_as(SAMESUM_F32, in, true, n)
+                        : extreme_as(SAMESUM_F32, in, false, n);
+    return greatest ? extreme_as(SAMESUM_F64, in, true, n) : extreme_as(SAMESUM_F64, in, false, n);
 }
 
-static void prefix(struct pair *pair, const double *in, int n, struct pairs *steps, uintptr_t ahead)
+static bool has_minus_zero(struct factors factors, int n)
 {
-    struct pair running = *pair;
-    for (int i = 0; i < n; i++) {
-        if (i % LANES == 0)
-            prefetch_lanes(ahead, SAMESUM_F64, i);
-        pair_add(&running, in[i]);
-        pairs_set(steps, i, running);
-    }
-    *pair = running;
-}
-
-ALWAYS_INLINE void deposit_as(struct pair *table, const int64_t *index, struct factors factors,
-                              bool is_product, int n)
-{
-    enum { LEAD = 32 };
-    for (int i = 0; i < MIN(LEAD, n); i++)
-        __builtin_prefetch(&table[index[i]], 1);
-    for (int i = 0; i < n; i++) {
-        const struct pair *soon = &table[index[MIN(i + LEAD, n - 1)]];
-        __builtin_prefetch(&soon->high, 1);
-        __builtin_prefetch(&soon->lost, 1);
-        add_factors(&table[index[i]], factors, is_product, i);
-    }
-}
-
-static void deposit(struct pair *table, const int64_t *index, struct factors factors, int n)
-{
-    if (factors.b)
-        deposit_as(table, index, factors, true, n);
-    else
-        deposit_as(table, index, factors, false, n);
+    const double *a = factors.a, *b = factors.b;
+    int64_t found = 0;
+#pragma omp simd reduction(| : found)
+    for (int i = 0; i < n; i++)
+        found |= -(int64_t)(samesum_bits_of(b ? a[i] * b[i] : a[i]) == SAMESUM_DOUBLE_SIGN);
+    return found;
 }
 
 const struct loops CPU_LOOPS = {.has_fma = HAS_FMA,
@@ -307,6 +238,11 @@ const struct loops CPU_LOOPS = {.has_fma = HAS_FMA,
                                 .round_products = round_products,
                                 .split = split,
                                 .extreme = extreme,
+                                .has_minus_zero = has_minus_zero,
+                                .most_direct = BLOCK,
+                                .add_directly = add_directly,
+                                .reduce_briefly = reduce_briefly,
+                                .fold = fold,
                                 .pairs_add = pairs_add,
                                 .pairs_round = pairs_round,
                                 .prefix = prefix,

@@ -4,8 +4,14 @@
 #define CPU_LOOPS_H
 
 #include "core/pair.h"
+#include "core/round.h"
+#include "cpu/kernel.h"
 
-enum { STAGED = 1024 }; /* the most elements */
+enum {
+    STAGED = 1024, /* the most elements */
+    DIRECT_STEP = 32,
+    FOLDED_ROWS = 32
+};
 
 /* A pair for each of many cells. */
 struct pairs {
@@ -40,7 +46,20 @@ struct loops {
     /* high + low, unless it returns false because a product is out of range. */
     bool (*split)(struct factors factors, int n, double *high, double *low);
     /* The greatest or least, either zero for a zero, or NaN if there is one. */
-    double (*extreme)(const double *in, bool greatest, int n);
+    double (*extreme)(samesum_type type, const void *in, bool greatest, int n);
+    bool (*has_minus_zero)(struct factors factors, int n); /* or a product that rounds to it */
+
+    /* These two take the caller's own contiguous elements, and return false, having changed
+       nothing that matters, where they cannot do the job.
+
+       Add up to `most_direct` floats or doubles, or half as many complex ones into two partials; n
+       is a multiple of DIRECT_STEP. Only real ones may have a y or a mask. Zeros are not marked. */
+    int most_direct;
+    bool (*add_directly)(struct partial *partial, samesum_type type, const void *x, const void *y,
+                         const uint8_t *keep, int n);
+    /* A whole short reduction, of at least one term, with no accumulator. */
+    bool (*reduce_briefly)(struct kind kind, const void *x, const void *y, int n,
+                           struct finish finish, void *result);
 
     /* `ahead` is an address to prefetch from meanwhile. */
     void (*pairs_add)(struct pairs *pairs, struct factors factors, int n, uintptr_t ahead);
@@ -48,10 +67,17 @@ struct loops {
      */
     bool (*pairs_round)(const struct pairs *pairs, const double *counts, samesum_type type, int n,
                         double *out);
-    /* Add the elements to a pair in turn, and keep every step. */
-    void (*prefix)(struct pair *pair, const double *in, int n, struct pairs *steps,
-                   uintptr_t ahead);
-    void (*deposit)(struct pair *table, const int64_t *index, struct factors factors, int n);
+    /* Add up to FOLDED_ROWS rows of the caller's own floats or doubles, which lie `step` apart,
+       with zeros as +0. Returns false, having added nothing, if they are too widely spread. */
+    bool (*fold)(struct pairs *pairs, samesum_type type, const void *x, int64_t step, int rows,
+                 int n);
+    /* Add the elements to a pair in turn, with zeros as +0, and keep every step. Returns false if
+       they are out of range. `output` is another address to prefetch from. */
+    bool (*prefix)(struct pair *pair, const double *in, int n, struct pairs *steps, uintptr_t ahead,
+                   uintptr_t output);
+    /* A table that is `far` does not fit in cache. */
+    void (*deposit)(struct pair *table, const int64_t *index, struct factors factors, int n,
+                    bool far);
 };
 
 extern const struct loops cpu_loops_baseline, cpu_loops_avx2, cpu_loops_avx512;

@@ -22,7 +22,7 @@ static bool seed_pair(struct pair *pair, struct number *sum)
     enum { SEED_DIGITS = 5 };
     number_carry(sum);
     int low = MAX(sum->low, sum->high - SEED_DIGITS);
-    *pair = (struct pair){sum->marks & NOT_MINUS_ZERO ? 0 : -0.0, 0, 0};
+    *pair = (struct pair){0, 0, 0};
     for (int i = sum->high - 1; i >= low; i--) {
         int exponent = i * SAMESUM_DIGIT_BITS + NUMBER_LOWEST_BIT;
         if (exponent < SAMESUM_DOUBLE_MIN_EXPONENT ||
@@ -34,16 +34,27 @@ static bool seed_pair(struct pair *pair, struct number *sum)
     return true;
 }
 
-static void replace_sum(struct number *sum, struct pair pair, int terms)
+static void replace_value(struct number *sum, struct pair pair)
 {
     sum->low = sum->high = sum->load = 0;
     for (int i = 0; i < 2; i++) {
         struct samesum_parts parts = samesum_parts_of(i ? -pair.excess : pair.high);
         number_add_bits(sum, parts.negative, parts.significand, parts.exponent);
     }
-    sum->terms += (uint64_t)terms;
-    if (sum->terms > 0)
-        sum->marks = samesum_bits_of(pair.high) == SAMESUM_DOUBLE_SIGN ? NOT_PLUS_ZERO : NOT_ZERO;
+}
+
+/* A sum is -0 while it has terms and all of them are. Returns the marks after the block. */
+static unsigned sign_zeros(const struct stage *stage, unsigned marks, double *out)
+{
+    for (int i = 0; !(marks & NOT_MINUS_ZERO); i++) {
+        out[i] = marks ? -0.0 : 0;
+        if (i == stage->n)
+            break;
+        if (stage_keeps(stage, i) && samesum_bits_of(stage->slot[REAL][i]) != SAMESUM_DOUBLE_SIGN)
+            return NOT_ZERO;
+        marks |= stage_keeps(stage, i) ? NOT_PLUS_ZERO : 0U;
+    }
+    return marks & NOT_MINUS_ZERO ? NOT_ZERO : marks;
 }
 
 /* Both give the result before the block in out[0], and those after each element from out[1] on. */
@@ -56,16 +67,20 @@ static bool scan_sums(const struct isa *isa, const struct stage *stage, const st
     struct pairs steps;
     if (!number_is_finite(sum) || sum->terms >= TOO_MANY - STAGED || !seed_pair(&pair, sum))
         return false;
+    struct location first = job_locate(stage->job, block, block->first);
     out[0] = pair_round(pair, type);
-    isa->loops->prefix(&pair, stage->slot[REAL], stage->n, &steps, stage->ahead[VALUE_X]);
-    if (is_nan(out[0]) || !isa->loops->pairs_round(&steps, NULL, type, stage->n, out + 1))
+    if (is_nan(out[0]) ||
+        !isa->loops->prefix(&pair, stage->slot[REAL], stage->n, &steps, stage->ahead[VALUE_X],
+                            (uintptr_t)job_address(stage->job, ROLE_RESULT, &first)) ||
+        !isa->loops->pairs_round(&steps, NULL, type, stage->n, out + 1))
         return false;
-    for (int i = 0; sum->terms == 0 && i <= stage->n && (i == 0 || !stage_keeps(stage, i - 1)); i++)
-        out[i] = 0;
-    if (pair.lost == 0)
-        replace_sum(sum, pair, stage->kept);
-    else
+    sum->marks = sign_zeros(stage, sum->marks, out);
+    if (pair.lost == 0) {
+        replace_value(sum, pair);
+        sum->terms += (uint64_t)stage->kept;
+    } else {
         cpu_add_range(isa, stage->job, block, worker);
+    }
     return true;
 }
 
@@ -77,7 +92,7 @@ static bool scan_extremes(const struct isa *isa, const struct stage *stage,
     const double *x = stage->slot[REAL];
     bool greatest = rule_has(rule, GREATEST), fresh = best->standing == STANDING_NONE;
     if ((best->standing != STANDING_NUMBER && (!fresh || (rule->nans && stage->keep))) ||
-        is_nan(isa->loops->extreme(x, greatest, stage->n)))
+        is_nan(isa->loops->extreme(SAMESUM_F64, x, greatest, stage->n)))
         return false;
     out[0] = !fresh ? best->x.slot[REAL] : greatest && rule_has(rule, UNSIGNED) ? 0 : stage->filler;
     for (int i = 0; i < stage->n; i++) {
@@ -95,7 +110,7 @@ int cpu_scan_block(const struct isa *isa, const struct job *job, const struct ra
     const struct axis *row = &job->along.axis[0];
     bool sums = rule->family == FAMILY_SUMS;
     struct range block = *range;
-    block.end = MIN(block.end, block.first - block.first % row->extent + row->extent);
+    block.end = block.first + job_row_left(job, range, block.first);
     struct stage stage;
     stage_open(&stage, job, isa->loops,
                sums                       ? PAIR_EMPTY.high

@@ -91,9 +91,25 @@ static void add_terms(struct pass pass, const samesum_accumulator *start, bool m
     partial_close(total, count);
 }
 
+bool cpu_reduce_briefly(const struct isa *isa, struct kind kind, const void *x, const void *y,
+                        int64_t n, struct finish finish, void *result)
+{
+    if (!isa->loops || n < 1 || n > isa->loops->most_direct || finish.type == SAMESUM_ACCUMULATOR)
+        return false;
+    environment saved = environment_enter();
+    bool done = isa->loops->reduce_briefly(kind, x, y, (int)n, finish, result);
+    environment_leave(saved);
+    return done;
+}
+
 void cpu_reduce(const struct isa *isa, const struct terms *terms, const samesum_accumulator *start,
                 struct finish finish, void *result)
 {
+    const struct axis *row = &terms->layout.axis[0];
+    if (!start && terms->layout.rank == 1 && row->stride[0] == 1 && row->stride[1] == 1 &&
+        cpu_reduce_briefly(isa, terms->kind, terms->data[0], terms->data[1], terms->count, finish,
+                           result))
+        return;
     struct pass pass = {isa->kernel, terms};
     struct partial total;
     add_terms(pass, start, finish.type != SAMESUM_ACCUMULATOR, &total);

@@ -1,6 +1,8 @@
 /* The plain path, one term at a time. It defines the result, and takes what the levels cannot. */
 #include "cpu/kernel.h"
 
+const double cpu_minus_one = -1;
+
 void cpu_kernel_reference(struct partial *partial, struct kind kind, const void *x, const void *y,
                           int64_t n)
 {

@@ -121,8 +121,7 @@ void stage_along(struct stage *stage, const struct range *range, int64_t positio
     point_at_buffers(stage);
     for (bool alone = false; position < end && !alone;) {
         struct location first = layout_locate(&stage->job->along, position, &range->base);
-        int64_t column = stage->job->along.rank == 1 ? position : position % row->extent;
-        int n = (int)MIN(end - position, row->extent - column);
+        int n = (int)MIN(end - position, job_row_left(stage->job, range, position));
         position += n;
         alone = stage->n == 0 && (n >= LONG_ROW || position == end);
         load_run(stage, &first, row->stride, n, alone);

@@ -2,7 +2,12 @@
 #include "cpu/paths.h"
 #include "cpu/stage.h"
 
-enum { AT_ONCE = 6 }; /* monomials; a recipe with more takes another pass for them */
+#include <limits.h>
+
+enum {
+    AT_ONCE = 6,       /* monomials; a recipe with more takes another pass for them */
+    LEAST_DIRECT = 256 /* elements in a row; shorter ones are staged together */
+};
 
 /* The kernel's own marks would count the elements that were left out. Ordinary data sets both at
    its first element. */
@@ -111,24 +116,116 @@ static void choose_prefetch(struct partial *partial, const struct stage *stage,
     }
 }
 
+/* Some monomials, on their way along a range. */
+struct pass {
+    const struct isa *isa;
+    const struct job *job;
+    struct state *state;
+    const struct monomial *monomial;
+    int count;
+    struct partial partial[AT_ONCE];
+};
+
+/* Whether the elements can be swept where they lie. Complex ones must be a plain sum's. */
+static bool lies_ready(const struct job *job)
+{
+    const struct rule *rule = &job->recipe.rule;
+    const int64_t *stride = job->along.axis[0].stride;
+    samesum_type mask = job->operand[ROLE_MASK].type;
+    for (int value = 0; value < VALUES; value++)
+        if (job->operand[value].type &&
+            (job->operand[value].type != rule->type || stride[value] != 1))
+            return false;
+    return type_is_float_or_double(traits_of(rule->type).part) && rule->factors <= 2 &&
+           !rule->nans && !job->recipe.rounded && !rule_has(rule, UNSIGNED) &&
+           job->along.axis[0].extent >= LEAST_DIRECT &&
+           (!rule->complex || (rule->factors == 1 && !mask)) &&
+           (!mask || (type_size(mask) == 1 && stride[ROLE_MASK] == 1));
+}
+
+/* Returns a bit for each monomial that is still to be added. */
+static unsigned add_directly(struct pass *pass, const struct range *piece)
+{
+    const struct job *job = pass->job;
+    const struct loops *loops = pass->isa->loops;
+    struct location first = job_locate(job, piece, piece->first);
+    const uint8_t *keep = job_has(job, ROLE_MASK) ? job_address(job, ROLE_MASK, &first) : NULL;
+    int n = (int)(piece->end - piece->first), kept = keep ? loops->count_kept(keep, n) : n;
+    unsigned left = 0;
+    bool added = false;
+    for (int i = 0; kept > 0 && i < pass->count; i++) {
+        const struct monomial *term = &pass->monomial[i];
+        struct number *sum = &pass->state->sum[term->sum];
+        const void *factor[2] = {NULL, NULL};
+        for (int j = 0; j < term->factors; j++)
+            factor[j] = job_address(job, (enum role)(term->slot[j] / VALUE_SLOTS), &first);
+        if (term->factors == 0) {
+            number_add_integer(sum, kept, 0);
+            added = true;
+        } else if (term->sum != SUM_IMAGINARY) { /* which goes with the real part before it */
+            added = loops->add_directly(&pass->partial[i], job->recipe.rule.type, factor[0],
+                                        factor[1], keep, n);
+        }
+        left |= (unsigned)!added << i;
+        sum->terms += added ? (uint64_t)kept : 0;
+        sum->marks |= added ? NOT_ZERO : 0U;
+    }
+    return left;
+}
+
+static void add_staged(struct pass *pass, const struct range *piece, unsigned which)
+{
+    struct stage stage;
+    stage_open(&stage, pass->job, pass->isa->loops, 0);
+    for (int64_t position = piece->first; position < piece->end; position += stage.n) {
+        stage_along(&stage, piece, position);
+        for (int i = 0; stage.kept > 0 && i < pass->count; i++) {
+            const struct monomial *term = &pass->monomial[i];
+            if (which >> i & 1) {
+                choose_prefetch(&pass->partial[i], &stage, term);
+                add_monomial(pass->isa, &pass->state->sum[term->sum], &pass->partial[i], &stage,
+                             term);
+            }
+        }
+    }
+}
+
+/* Doubles need a window before they can be swept directly, so their first piece is short. */
+static void add_pieces(struct pass *pass, const struct range *range)
+{
+    const struct job *job = pass->job;
+    const int64_t most = pass->isa->loops->most_direct / (job->recipe.rule.complex ? 2 : 1);
+    struct range piece = *range;
+    for (bool opens = job->recipe.rule.type != SAMESUM_F32; piece.first < range->end;
+         opens = false) {
+        int64_t n = MIN(job_row_left(job, range, piece.first), opens ? DIRECT_STEP : most);
+        piece.end = piece.first + (n < DIRECT_STEP ? n : n - n % DIRECT_STEP);
+        unsigned left = n < DIRECT_STEP ? UINT_MAX : add_directly(pass, &piece);
+        if (left)
+            add_staged(pass, &piece, left);
+        piece.first = piece.end;
+    }
+}
+
 static void add_some_monomials(const struct isa *isa, const struct job *job,
                                const struct range *range, struct state *state,
                                const struct monomial *monomial, int count)
 {
-    struct partial partials[AT_ONCE];
+    struct pass pass;
+    struct partial *partials = pass.partial;
+    pass.isa = isa;
+    pass.job = job;
+    pass.state = state;
+    pass.monomial = monomial;
+    pass.count = count;
     for (int i = 0; i < count; i++) {
         bool may_drop = job->may_drop && !state->full_width && monomial[i].sum != SUM_DIVISOR;
         partials[i] = (struct partial){.may_drop = may_drop};
     }
-    struct stage stage;
-    stage_open(&stage, job, isa->loops, 0);
-    for (int64_t position = range->first; position < range->end; position += stage.n) {
-        stage_along(&stage, range, position);
-        for (int i = 0; stage.kept > 0 && i < count; i++) {
-            choose_prefetch(&partials[i], &stage, &monomial[i]);
-            add_monomial(isa, &state->sum[monomial[i].sum], &partials[i], &stage, &monomial[i]);
-        }
-    }
+    if (lies_ready(job))
+        add_pieces(&pass, range);
+    else
+        add_staged(&pass, range, UINT_MAX);
     for (int i = 0; i < count; i++) {
         struct number *sum = &state->sum[monomial[i].sum];
         number_add_digits(sum, monomial[i].negative, &partials[i].sum);

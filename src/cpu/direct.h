@@ -1,0 +1,123 @@
+/* Short cuts that sweep the caller's own floats or doubles, once, and give up on anything unusual.
+ */
+#ifndef CPU_DIRECT_H
+#define CPU_DIRECT_H
+
+#include "cpu/block.h"
+#include "cpu/loops.h"
+
+ALWAYS_INLINE bool add_directly_as(struct partial *partial, struct form form, struct block block)
+{
+    form.fused = kind_is_wide(form.kind);
+    if (form.paired && !(partial[0].started && partial[1].started))
+        return false;
+    if (add_floats(partial, form, block))
+        return true;
+    if (form.fused && !(HAS_FMA && partial->may_drop))
+        return false;
+    return partial->started && add_bounded(partial, form, block);
+}
+
+ALWAYS_INLINE bool add_directly_of(struct partial *partial, samesum_type type, enum map map,
+                                   bool paired, struct block block)
+{
+    const struct kind values = {MAP_VALUE, type}, products = {MAP_PRODUCT, type};
+    if (paired)
+        return add_directly_as(partial, (struct form){.kind = values, .paired = true}, block);
+    if (map == MAP_VALUE)
+        return block.keep
+                   ? add_directly_as(partial, (struct form){.kind = values, .masked = true}, block)
+                   : add_directly_as(partial, form_of(values), block);
+    return block.keep
+               ? add_directly_as(partial, (struct form){.kind = products, .masked = true}, block)
+               : add_directly_as(partial, form_of(products), block);
+}
+
+static bool add_directly(struct partial *partial, samesum_type type, const void *x, const void *y,
+                         const uint8_t *keep, int n)
+{
+    _Static_assert(DIRECT_STEP % LANES == 0, "a step must be whole lanes");
+    bool paired = type_is_complex(type);
+    enum map map = y ? MAP_PRODUCT : MAP_VALUE;
+    struct block block = {
+        x,   y, paired ? 2 * n : n, (uintptr_t)x + PREFETCH_BYTES, (uintptr_t)y + PREFETCH_BYTES,
+        keep};
+    return traits_of(type).part == SAMESUM_F32
+               ? add_directly_of(partial, SAMESUM_F32, map, paired, block)
+               : add_directly_of(partial, SAMESUM_F64, map, paired, block);
+}
+
+/* The window is guessed from a few terms, with room to spare. Returns false where a unit would not
+   be a normal double, or where every term may be a zero, whose sign a sweep does not keep. */
+ALWAYS_INLINE bool pair_of_block(struct pair *pair, struct form form, struct block block)
+{
+    enum { SAMPLE = 4, GUESS_SLACK = 6, HALF = 32, SAFE = 800 };
+    struct sweep sweep = {0};
+    for (int i = 0; i < SAMPLE; i++)
+        sweep.largest =
+            MAX(sweep.largest, magnitude_of(term_high(term_load(form.kind, block.x, block.y, i))));
+    do {
+        int top = sweep.largest == 0 ? 0 : exponent_above(sweep.largest) + GUESS_SLACK;
+        if (top < -SAFE || top > SAFE)
+            return false;
+        sweep = sweep_block(form, block, top, false, NULL);
+    } while (!fits_window(&sweep));
+
+    double parts[SWEEP_LEVELS][2], unit = 0;
+    for (int level = 0; level < SWEEP_LEVELS; level++) {
+        unit = power_of_two(level_unit(sweep.window, level));
+        parts[level][0] = (double)(sweep.units[level] >> HALF) * (unit * 0x1p32);
+        parts[level][1] = (double)(uint32_t)sweep.units[level] * unit;
+    }
+    *pair = (struct pair){parts[0][0], 0, sweep.left_over ? block.n * unit : 0};
+    pair_add(pair, parts[0][1]);
+    pair_add(pair, parts[1][0]);
+    pair_add(pair, parts[1][1]);
+    return sweep.largest != 0;
+}
+
+ALWAYS_INLINE struct pair sum_briefly_as(struct kind kind, const void *x, const void *y, int n)
+{
+    enum { LEAST_SWEPT = 32 };
+    struct pair pair = PAIR_EMPTY;
+    struct block block = {x,   y, n < LEAST_SWEPT ? 0 : n - n % LANES, (uintptr_t)x, (uintptr_t)y,
+                          NULL};
+    if ((kind_is_wide(kind) && !HAS_FMA) || n > BLOCK ||
+        (block.n > 0 && !pair_of_block(&pair, form_of(kind), block)))
+        return (struct pair){0, 0, __builtin_nan("")};
+    for (int i = block.n; i < n; i++) {
+        struct term term = term_load(kind, x, y, i);
+        if (kind_is_wide(kind))
+            pair_add_product(&pair, term.a, term.b);
+        else
+            pair_add(&pair, term_high(term));
+    }
+    return pair;
+}
+
+static bool reduce_briefly(struct kind kind, const void *x, const void *y, int n,
+                           struct finish finish, void *result)
+{
+    struct pair pair;
+    switch (KIND_NUMBER(kind.map, kind.type)) {
+#define BRIEFLY(map, type)                                                                         \
+    case KIND_NUMBER(map, type):                                                                   \
+        pair = sum_briefly_as((struct kind){map, type}, x, y, n);                                  \
+        break;
+        FOR_EACH_KIND(BRIEFLY)
+    default:
+        __builtin_unreachable();
+    }
+    pair = finish.root ? pair_root(pair) : pair;
+    double value =
+        finish.type == SAMESUM_F32 ? pair_round(pair, SAMESUM_F32) : pair_round(pair, SAMESUM_F64);
+    if (is_nan(value))
+        return false;
+    if (finish.type == SAMESUM_F32)
+        *(float *)result = (float)value;
+    else
+        *(double *)result = value;
+    return true;
+}
+
+#endif
