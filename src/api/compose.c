@@ -161,12 +161,14 @@ samesum_status recipe_compose(struct recipe *recipe, const struct call *call)
                           .integer =
                               !start || start == SAMESUM_PARTIAL || type_is(start, CLASS_INTEGER)};
     samesum_type widest = SAMESUM_F32;
+    recipe->integers = true;
     for (int value = 0; value < VALUES; value++) {
         samesum_type type = call_type(call, value);
         rule->complex |= type_is_complex(type);
-        rule->integer &= !type || type_is(type, CLASS_INTEGER);
+        recipe->integers &= !type || type_is(type, CLASS_INTEGER);
         widest = traits_of(type).part == SAMESUM_F64 ? SAMESUM_F64 : widest;
     }
+    rule->integer &= recipe->integers;
     recipe->nan_value = call->options.nan_value;
     recipe->rounded = call->options.flags & SAMESUM_ROUND_PRODUCTS ? widest : 0;
     recipe->modulus = call->op == SAMESUM_NRM1 && rule->complex;

@@ -27,6 +27,7 @@ struct recipe {
     double nan_value;
     samesum_type rounded; /* the type that products are rounded to, or zero */
     bool modulus;         /* x is replaced by its modulus, rounded */
+    bool integers;        /* x, y and the weights all are, so no term is -0 */
     int monomials;
     struct monomial monomial[MAX_MONOMIALS];
 };
@@ -69,10 +70,14 @@ static inline void add_monomials(struct state *state, const struct recipe *recip
     for (int i = 0; i < recipe->monomials; i++) {
         const struct monomial *monomial = &recipe->monomial[i];
         struct product_term term = {{0}, monomial->factors, monomial->negative, monomial->minor};
+        bool zero = false;
         for (int j = 0; j < term.factors; j++) {
             int slot = monomial->slot[j];
             term.factor[j] = element->value[slot / VALUE_SLOTS].slot[slot % VALUE_SLOTS];
+            zero |= term.factor[j] == 0;
         }
+        if (recipe->integers && zero)
+            term = (struct product_term){{0}, 1, false, monomial->minor};
         for (int j = 1; recipe->rounded && j < monomial->factors; j++) {
             term.factor[0] = rounded_product(term.factor[0], term.factor[j], recipe->rounded);
             term.factors = 1;

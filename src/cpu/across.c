@@ -17,7 +17,7 @@ bool pairs_serve(const struct isa *isa, const struct job *job)
     const struct rule *rule = &recipe->rule;
     samesum_type part = traits_of(job->operand[ROLE_RESULT].type).part;
     samesum_type start = job->operand[ROLE_START].type;
-    if (!isa->loops || rule->family != FAMILY_SUMS || rule->integer || recipe->rounded ||
+    if (!isa->loops || rule->family != FAMILY_SUMS || recipe->integers || recipe->rounded ||
         rule_has(rule, ROOT) || (rule_has(rule, DIVIDED) && rule->op != SAMESUM_MEAN) ||
         (part != SAMESUM_F32 && part != SAMESUM_F64) || job->length > MAX_PAIR_TERMS ||
         (start && (type_is(start, CLASS_UNFINISHED) || type_has_minor(start))))

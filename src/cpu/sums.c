@@ -23,6 +23,8 @@ static void mark_signs(struct number *sum, const struct stage *stage,
             product = rounded ? rounded_product(product, factor, rounded)
                               : product * (is_ordinary ? __builtin_copysign(1, factor) : factor);
         }
+        if (stage->job->recipe.integers)
+            product = magnitude_of(product);
         if (stage_keeps(stage, i) && (product != 0 || !monomial->minor) &&
             !(monomial->minor && !is_finite(product)))
             sum->marks |= product != 0           ? NOT_ZERO

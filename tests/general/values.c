@@ -26,7 +26,7 @@ enum { REPEATS = 700, LINE_SIZE = 4096, MOST_NIST_VALUES = 5000 };
 /* x, y and the start are doubles unless `type` says otherwise, and so is the result. */
 struct known {
     samesum_op op;
-    samesum_type type, y_type, result;
+    samesum_type type, y_type, start_type, result;
     const char *x, *y, *weights, *mask, *start, *groups;
     const char *is, *at, *keys;
     samesum_status status;
@@ -160,6 +160,8 @@ static const struct known of_the_manual[] = {
     {OP(SUM), .x = "1 1", OF(BOOL), OVERFLOWS},
     {OP(SUM), .x = "0x8000000000000400 1", OF(U64), AS(F64), .is = "0x8000000000000800"},
     {OP(DOT), .x = "0 0", .y = "-1 -2", OF(I32), AS(F64), .is = "0"},
+    {OP(DOT), .x = "0 -3", .y = "-1 0", OF(I32), .start = "-0", .start_type = SAMESUM_F64, AS(F64),
+     .is = "0"},
     {OP(PROD), .x = "0 -1", OF(I32), AS(F64), .is = "0"},
     {OP(PROD), .x = "0x100000000 0x100000000 0x100000000 0", OF(I64), .is = "0"},
     {OP(PROD), .x = "0x100000000 0x100000000", OF(U64), OVERFLOWS},
@@ -209,6 +211,9 @@ static void check_variant(struct task *task, const struct known *known, bool str
         check_task(&variant, CPU_ROWS);
     else
         check_in_pieces(&variant, SAMESUM_PARTIAL, CPU_ROWS);
+    if (task->array[RESULT].view.type == SAMESUM_F64 &&
+        result_is_valid(task->op, task_types(task), SAMESUM_ACCUMULATOR))
+        check_in_pieces(&variant, SAMESUM_ACCUMULATOR, CPU_ROWS);
     for (enum role role = X; role <= MASK; role++)
         free(variant.array[role].block);
 }
@@ -234,7 +239,7 @@ static void check_known(const struct known *known, enum rows rows)
     task.array[WEIGHTS] = array_parse(SAMESUM_F64, known->weights);
     task.array[MASK] = array_parse(SAMESUM_BOOL, known->mask);
     task.array[GROUPS] = array_parse(SAMESUM_I32, known->groups);
-    task.array[START] = array_parse(type, known->start);
+    task.array[START] = array_parse(known->start_type ? known->start_type : type, known->start);
     for (enum role role = RESULT; role < ROLES; role++)
         task.array[role] = blank_like(stated.array[role]);
     if (known->rows) {
