@@ -168,6 +168,13 @@ static void test_jobs(void)
                  THREADED);
         check_recipe(&recipe, 6);
     }
+    for (int i = 0; i < 4; i++) {
+        struct recipe recipe = recipe_for(&jobs[i ? random_below(COUNT_OF(jobs)) : 0]);
+        set_form(&recipe, FEW_COLUMNS, THREADED);
+        recipe.extent[0] = THREADED / 2;
+        recipe.extent[1] = 2 + i % 2;
+        check_recipe(&recipe, 4);
+    }
     backends_report("the fast jobs, divided among threads");
 
     for (samesum_op op = SAMESUM_SUM; (int)op <= LAST_OP; op++)
@@ -268,6 +275,10 @@ static void test_long_complex_products(void)
                                 .mask = i % 3 == 1 ? SAMESUM_BOOL : 0,
                                 .result = CF64};
         set_form(&recipe, i == 2 ? FEW_COLUMNS : VECTOR, i < 7 ? THREADED : LONG);
+        if (i == 2) {
+            recipe.extent[0] = THREADED / 2;
+            recipe.extent[1] = 2;
+        }
         if (i >= 3 && i < 7)
             add_grouping(&recipe, (samesum_grouping)(i - 2), 2);
         struct task task = recipe_task(&recipe);
