@@ -77,7 +77,7 @@ static inline __attribute__((always_inline)) int check_members(samesum_group gro
     return failed;
 }
 
-/* In a kernel to itself, whose machine code must have shuffles and no barrier. */
+/* In a kernel to itself, whose machine code must use shuffles and not `memory`. */
 static int check_subgroups(const double *x)
 {
     int failed = 0;

@@ -79,11 +79,11 @@ shuffles() {
 
 PATH=${LLVM_BINDIR:+$LLVM_BINDIR:}${CUDA_DIR:+$CUDA_DIR/bin:}$PATH
 for arch in $(echo "$SAMESUM_IMAGES" | tr , '\n' | grep -x -e sm_90 -e gfx90a); do
-    name="$arch: sub-groups use shuffles, and no shared memory"
+    name="$arch: sub-groups use shuffles, and not the team's memory"
     tap_succeeds "$arch: the program compiles and links" build_for "$arch" -std=c11
     if [ "$arch" = gfx90a ]; then
         llvm-objdump --disassemble image >code
-        tap_prints "$name" '' shuffles ds_bpermute 'ds_read'
+        tap_prints "$name" '' shuffles ds_bpermute 'ds_read2?_b64' # the runtime reads 32 bits
     elif command -v nvdisasm >/dev/null; then
         nvdisasm image >code
         tap_prints "$name" '' shuffles ' SHFL[.]' ' LDS[ .]'

@@ -138,7 +138,7 @@ void serial_begin(struct serial *serial, const struct scalar *scalar, samesum_op
     mpfr_set_d(serial->real,
                op == SAMESUM_MIN   ? INFINITY
                : op == SAMESUM_MAX ? -INFINITY
-                                   : one,
+                                   : (double)one,
                MPFR_RNDN);
 }
 
