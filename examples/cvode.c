@@ -13,7 +13,7 @@
 #include <sunlinsol/sunlinsol_spgmr.h>
 
 enum { CELLS = 200, SPECIES = 2, KRYLOV_VECTORS = 10 };
-static const double supply = 1, feed = 3, diffusion = 0.02 * CELLS * CELLS, end_time = 10;
+static const double supply = 1, feed = 3, diffusion = CELLS * CELLS / 50.0, end_time = 10;
 
 struct share {
     int first, cells;
@@ -56,7 +56,7 @@ static void set_initial_state(N_Vector state, const struct share *share)
 {
     sunrealtype *cell = NV_DATA_P(state);
     for (int i = 0; i < share->cells; i++, cell += SPECIES) {
-        const double x = (double)(share->first + i) / CELLS;
+        const double x = (share->first + i) / (double)CELLS;
         cell[0] = 0.5 + 16 * x * x * (1 - x) * (1 - x);
         cell[1] = 3;
     }

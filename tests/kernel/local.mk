@@ -2,7 +2,7 @@
 
 EXTRA_DIST += tests/kernel/program.sh tests/kernel/program.c tests/kernel/team_simd.sh
 TESTS += tests/kernel/program.sh tests/kernel/team_simd.sh
-AM_TESTS_ENVIRONMENT += export KERNEL_CC='$(CC)' KERNEL_LDFLAGS='$(OPENMP_LDFLAGS) $(LIBS)' \
+AM_TESTS_ENVIRONMENT += export KERNEL_CC='$(CC)' KERNEL_LDFLAGS='$(STATIC_USER_LIBS)' \
     OFFLOAD_USER_LIBS='$(OFFLOAD_USER_LIBS)';
 
 if HAVE_MPFR
