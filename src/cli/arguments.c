@@ -244,11 +244,14 @@ static bool read_count(const char *text, char **end, int64_t *count)
 
 static bool read_shape(struct shape *shape, const char *text)
 {
-    char *end = NULL;
-    for (shape->rank = 0; !end || *end == ','; text = end + 1)
-        if (shape->rank == MAX_DIMENSIONS || !read_count(text, &end, &shape->extent[shape->rank++]))
+    shape->rank = 0;
+    for (char *end;; text = end + 1) {
+        if (shape->rank == MAX_DIMENSIONS || !read_count(text, &end, &shape->extent[shape->rank]))
             return false;
-    return *end == '\0' && shape_count(shape) != UNKNOWN;
+        shape->rank++;
+        if (*end != ',')
+            return *end == '\0' && shape_count(shape) != UNKNOWN;
+    }
 }
 
 /* Returns whether the option can have this value. */

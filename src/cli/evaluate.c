@@ -259,10 +259,11 @@ static bool agree(const struct work *work, bool ok)
 static bool run_batches(struct work *work, struct scratch *results)
 {
     const int64_t batches = work->tiling.batches;
-    const int teams = work->operands->readers / work->sharers;
+    const bool shared = work->sharers > 1;
+    const int teams = shared ? 1 : work->operands->readers;
     bool ok = true;
     for (int64_t first = 0; first < batches; first += teams) {
-        const int64_t mine = first + (ranks_self() / work->sharers);
+        const int64_t mine = first + (shared ? 0 : ranks_self());
         if (mine < batches) {
             const struct box box = tiling_box(&work->tiling, mine, 0);
             const int64_t n = box_size(&box, &work->tiling.kept);

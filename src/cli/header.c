@@ -18,7 +18,7 @@ struct header {
     int64_t named;       /* and its number */
     char first_text[64], last_text[64];
     int64_t last_filled;
-    bool last_may_be_garbled, last_has_number;
+    bool last_may_be_value, last_may_be_row;
     struct names headings; /* the likeliest names of all the columns */
 };
 
@@ -50,25 +50,56 @@ static bool has_number(const struct table *table, struct span line)
     return false;
 }
 
-/* Whether the text over a lone column could be a garbled value, such as l.5, <0.01 or ERR. A
-   heading has a word, and if it has digits too, then two words without any. */
-static bool may_be_garbled(struct span line)
+/* In ASCII, or in UTF-8's full-width or Arabic forms. */
+static bool has_any_digit(struct span text)
+{
+    static const struct {
+        const char *lead;
+        unsigned char zero;
+    } forms[] = {{"", '0'}, {"\xef\xbc", 0x90}, {"\xd9", 0xa0}, {"\xdb", 0xb0}};
+    for (; !span_empty(text); text.begin++) {
+        for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+            struct span rest = text;
+            if (span_skip(&rest, forms[i].lead) && !span_empty(rest) &&
+                (unsigned char)((unsigned char)*rest.begin - forms[i].zero) < 10)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the text over a column could be a garbled value, such as l.5, <0.01 or ERR. A heading
+   has a word, and if it has digits too, then two words without any. A rule or % counts as one. */
+static bool may_be_garbled(struct span text)
 {
     static const char *const faults[] = {"err",     "error", "overflow", "underflow", "undefined",
                                          "missing", "nil",   "n.a.",     "invalid",   0};
     int words = 0;
     struct span word;
-    for (struct fields fields = fields_of(line, ' '); fields_next(&fields, &word);) {
+    for (struct fields fields = fields_of(text, ' '); fields_next(&fields, &word);) {
         bool letters = false;
         for (const char *c = word.begin; c < word.end; c++)
-            letters |= is_letter(*c) || (unsigned char)*c >= 0x80 || strchr("-=_", *c);
-        words += letters && !span_has_digit(word);
+            letters |= is_letter(*c) || (unsigned char)*c >= 0x80 || strchr("-=_%", *c);
+        words += letters && !has_any_digit(word);
     }
-    line = span_trim(line);
+    text = span_trim(text);
     for (const char *const *fault = faults; *fault; fault++)
-        if (span_is_nocase(line, *fault))
+        if (span_is_nocase(text, *fault))
             return true;
-    return words < (span_has_digit(line) ? 2 : 1);
+    return words < (has_any_digit(text) ? 2 : 1);
+}
+
+/* Whether a line of several fields could be a damaged row. Where all the columns are read, names
+   such as x1 are too common to doubt, unless the line is under other names. */
+static bool may_be_damaged_row(const struct table *table, struct span line, bool under_names)
+{
+    struct span field;
+    struct fields fields = fields_of(line, table->dialect.delimiter);
+    for (int64_t i = 0; fields_next(&fields, &field); i++)
+        if ((table->column == UNKNOWN ? under_names : i == table->column) && !span_empty(field) &&
+            may_be_garbled(field))
+            return true;
+    return has_number(table, line);
 }
 
 /* Keep a line's fields as the headings, unless it is a comment under them or seems to give their
@@ -141,9 +172,10 @@ static void remember(const struct table *table, struct header *header, struct sp
     (void)snprintf(header->last_text, sizeof header->last_text, "%.*s", SPAN_QUOTED(line));
     if (header->first == header->last)
         memcpy(header->first_text, header->last_text, sizeof header->first_text);
-    header->last_filled = table_measure(table, line).filled;
-    header->last_may_be_garbled = may_be_garbled(line);
-    header->last_has_number = has_number(table, line);
+    const int64_t filled = table_measure(table, line).filled;
+    header->last_may_be_value = may_be_garbled(line);
+    header->last_may_be_row = may_be_damaged_row(table, line, filled == header->last_filled);
+    header->last_filled = filled;
 }
 
 /* Returns 1 with the first row of data, 0 if there is none, or -1. */
@@ -181,8 +213,8 @@ static bool accept_guess(const struct table *table, const struct header *header,
 {
     const char *file = table->lines.file->name;
     if (header->last != header->named &&
-        (filled == 1 ? header->last_may_be_garbled
-                     : header->last_has_number && header->last_filled == filled))
+        (filled == 1 ? header->last_may_be_value
+                     : header->last_may_be_row && header->last_filled == filled))
         return fail("%s, line %" PRId64 ": '%s' could be a heading or damaged data; if the data "
                     "starts below it, give --header-lines %" PRId64,
                     file, header->last, header->last_text, header->last);
@@ -235,7 +267,7 @@ static void mark_numbers(struct table *table, struct span line)
 
 static bool name_variable(struct table *table, const struct names *headings, int64_t column)
 {
-    if (column < headings->count && headings->name[column][0])
+    if (headings->name && column < headings->count && headings->name[column][0])
         return names_add(&table->variables, "%s", headings->name[column]);
     return names_add(&table->variables, "%" PRId64, column + 1);
 }

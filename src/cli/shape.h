@@ -31,7 +31,7 @@ int shape_find(const struct shape *shape, const char *name);
 
 static inline uint64_t axis_bit(int axis)
 {
-    return UINT64_C(1) << axis;
+    return UINT64_C(1) << ((unsigned)axis % MAX_DIMENSIONS);
 }
 
 /* The axes of a shape along which an array is stored, slowest first. It repeats along the rest.

@@ -89,6 +89,16 @@ for axis in 0 2 1; do
     agrees "the same in Fortran order" samesum sum f.npy --axis $axis
     agrees "the same from a pipe" piped c.npy samesum sum - --axis $axis
 done
+# Once it prints, samesum has all its results, and the full pipe keeps it there to be measured.
+if [ -r /proc/self/status ]; then
+    mkfifo results
+    samesum sum c.npy --axis 1 >results 2>/dev/null &
+    { read -r _ && awk '$1 == "VmHWM:" { print $2 }' "/proc/$!/status"; } <results >peak
+    wait
+    tap_succeeds "no partial is held for each result" test "$(cat peak)" -lt 1000000
+else
+    tap_skip "no partial is held for each result" "there is no /proc"
+fi
 tap_fails "no place for the results" 'temporary file in /nonexistent.*TMPDIR' \
     env TMPDIR=/nonexistent samesum sum c.npy --axis 1
 seq 700 | npy '<i2' C '700, 1, 1' >height.npy

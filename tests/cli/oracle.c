@@ -43,7 +43,7 @@ static samesum_status answer(bool scan, samesum_context *context, samesum_op op,
                               .options = *options};
     struct outcome outcome = task_answer(&task);
     for (enum role role = RESULT; role <= INDEX; role++)
-        if (task_has(&task, role))
+        if (task.array[role].block)
             memcpy(task.array[role].block, outcome.block[role], task.array[role].bytes);
     outcome_free(&outcome);
     answered++;

@@ -38,6 +38,7 @@ END
 
 tap_fails "a damaged first value does not hide its column" "line 2: 'l' is not a number" \
     text 'x,y\n1,l\n2,3\n' stats -
+tap_fails "nor pass for a line of units" "line 2: 'a,l.5' could be" text 'x,y\na,l.5\nb,3\n' stats -
 tap_fails "ragged rows" 'line 2: .*--column all' text '1 2\n3\n' stats -
 printf 'x,w\n1,3\n5,1\n9,nan\n' >weighted.csv
 tap_prints "weights, of which a skipped NaN is skipped by all" 'x 2 1 5 2 1.7320508075688772 8' \

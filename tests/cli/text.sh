@@ -48,6 +48,7 @@ a label that only looks like one|3|--column b --totals read|a,b\npartial,1\ntota
 a label that only starts like one|3|--column b|a,b\nSummer,1\ntotality,2\n
 a heading with a digit, stated|3|--header-lines 1|t2m\n1\n2\n
 the same, named|3|--column t2m|t2m\n1\n2\n
+a heading in another script|3||\346\270\251\345\272\246\n1\n2\n
 a title with a digit|3||Heights at 500 hPa\n1\n2\n
 a large exact integer|1.8446744073709552e+19||18446744073709551616\n
 END
@@ -70,6 +71,8 @@ a word in the first number|line 1: 'about 2' could be||about 2\n3\n
 a fault for the first number|line 1: 'ERR' could be||ERR\n2\n
 marks for the first number|line 1: '.*' could be||?!?\n2\n
 a garbled first row among blanks|line 1: 'x 2' could be|--column 1|x 2\n3 4\n
+full-width digits first|line 1: .* could be||\357\274\221\n2\n
+a garbled first value beside a label|line 1: 'a,l.5' could be|--column 2|a,l.5\nb,2\n
 a row of totals|line 4: .*'Total'.*--totals skip.*--totals read|--column b|a,b\nx,1\ny,2\nTotal,3\n
 one labelled on the right|line 2: .*'SUM:'|--column 1|1;a\n1;SUM:\n
 a slip in the first row of a table|line 2: 'about 2' is not|--column y|x,y\n1,about 2\n3,4\n
