@@ -7,3 +7,4 @@ dist_bashcompletion_DATA = completion/samesum
 
 TESTS += tests/cli/manual.sh
 EXTRA_DIST += tests/cli/manual.sh
+INSTALLED_TESTS += tests/cli/installed.sh

@@ -2,6 +2,7 @@
 # --axis and broadcasting, on every layout and on both sides of the sizes of a tile.
 # shellcheck source=tests/cli/common.sh
 . "${top_srcdir:?}/tests/cli/common.sh"
+use_samesum_node
 
 seq 24 | npy '<i4' C '2, 3, 4' >c.npy
 column_major 2 3 4 | npy '<i4' F '2, 3, 4' >f.npy

@@ -2,6 +2,7 @@
 # Raw and .npy input, and how dot pairs the elements of different layouts and formats.
 # shellcheck source=tests/cli/common.sh
 . "${top_srcdir:?}/tests/cli/common.sh"
+use_samesum_node
 
 # Each row: the .npy type, the raw type, the sum, and the values.
 while read -r type raw sum values; do

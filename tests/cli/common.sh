@@ -6,6 +6,19 @@ PATH=${top_builddir:?}:$top_builddir/tests/cli:$PATH
 export OMP_WAIT_POLICY=passive
 cd "$tap_scratch" || exit 99
 
+# Starting the command is most of these tests' time. So they go round Libtool's wrapper, where all
+# that it does is to set the library path; where it must relink, it makes lt-samesum.
+if [ -x "$top_builddir/.libs/samesum" ] && samesum --version >/dev/null &&
+    [ ! -e "$top_builddir/.libs/lt-samesum" ]; then
+    PATH=$top_builddir/.libs:$PATH
+    export LD_LIBRARY_PATH="$top_builddir/.libs${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+fi
+
+# For a test that needs neither MPI nor NetCDF, whose libraries are slow to load.
+use_samesum_node() {
+    mkdir node && ln -s "$(command -v samesum-node)" node/samesum && PATH=$PWD/node:$PATH
+}
+
 # text FORMAT ARGUMENT...: samesum, with printf's output on its standard input.
 text() {
     format=$1

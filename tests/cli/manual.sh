@@ -2,6 +2,7 @@
 # The manual pages and the completion keep up with --help and the headers.
 # shellcheck source=tests/cli/common.sh
 . "${top_srcdir:?}/tests/cli/common.sh"
+use_samesum_node
 
 samesum --help >help
 section() {

@@ -2,6 +2,7 @@
 # Each operation on real, integer and complex input, with masks, weights and rules for NaNs.
 # shellcheck source=tests/cli/common.sh
 . "${top_srcdir:?}/tests/cli/common.sh"
+use_samesum_node
 
 echo 2 -4 4 0 >x
 echo 1 1 -1 3 >y

@@ -46,8 +46,10 @@ tap_prints "few results, merged" "$(printf '11 23\n11 24')" on 3 argmax tall.npy
 seq 24 | npy '<c16' C 12, >complex.npy
 tap_prints "a complex product" "$(samesum prod complex.npy)" on 3 prod complex.npy
 # These multiply to (2^53 + 3)(2^300 - 1): too little below a tie for a partial's first 256 bits.
+# The ones leave them all to rank 0.
 echo 4593172594854451 5292053539091701 7270835064413461 5777329095417941 \
-    8621063762367847 7189377487496447 289926511875 | npy '<f8' C 7, >close.npy
+    8621063762367847 7189377487496447 289926511875 1 1 1 1 1 1 1 |
+    npy '<f8' C 14, >close.npy
 tap_matches "a product that needs a second pass" ' 0x1\.0000000000001p\+353$' on 2 prod close.npy
 tap_prints "stats" "$(samesum stats table.csv --header-lines 2 --json)" on 3 stats table.csv --header-lines 2 --json
 gives "standard input" 500500 piped ragged on 3 sum -

@@ -2,6 +2,7 @@
 # Text as people save it gives the clean file's sum, or a message with the line and remedy.
 # shellcheck source=tests/cli/common.sh
 . "${top_srcdir:?}/tests/cli/common.sh"
+use_samesum_node
 
 # Each row: a name, the sum, options, and the file as a printf format.
 while IFS='|' read -r name sum options format; do
