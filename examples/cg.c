@@ -75,18 +75,28 @@ static void exchange_halo(const struct matrix *matrix, const struct range *used,
     }
 }
 
-/* The sum of every rank's accumulator, rounded once; or in plain mode as solvers usually do it. */
-static double across_ranks(const samesum_view *local)
+/* A rank's share of a sum stays unrounded until the ranks are combined. In the plain mode it is
+   rounded first, as solvers usually do; with one rank that too is exact, and is faster. */
+union share {
+    double rounded;
+    samesum_accumulator unrounded;
+};
+
+static samesum_view view_of(union share *share)
+{
+    bool rounded = ranks == 1 || samesum_context_mode(context) == SAMESUM_PLAIN;
+    return samesum_scalar(share, rounded ? SAMESUM_F64 : SAMESUM_ACCUMULATOR, SAMESUM_HOST);
+}
+
+static double across_ranks(const samesum_view *share)
 {
     double sum;
-    if (samesum_context_mode(context) == SAMESUM_PLAIN) {
-        sum = samesum_accumulator_round_double(local->data);
-        MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    } else {
-        samesum_view result = samesum_scalar(&sum, SAMESUM_F64, SAMESUM_HOST);
-        check(samesum_mpi_reduce_global(NULL, SAMESUM_SUM, local, NULL, &result, NULL,
+    samesum_view result = samesum_scalar(&sum, SAMESUM_F64, SAMESUM_HOST);
+    if (share->type == SAMESUM_F64)
+        MPI_Allreduce(share->data, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    else
+        check(samesum_mpi_reduce_global(NULL, SAMESUM_SUM, share, NULL, &result, NULL,
                                         MPI_COMM_WORLD));
-    }
     return sum;
 }
 
@@ -113,9 +123,9 @@ static bool solve(const struct matrix *matrix, const struct options *options, do
                                     SAMESUM_F64, SAMESUM_MAPPED, n, 1);
 
     double scale;
-    samesum_accumulator sum;
+    union share share;
     samesum_view a = samesum_scalar(&scale, SAMESUM_F64, SAMESUM_HOST);
-    samesum_view local = samesum_scalar(&sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
+    samesum_view local = view_of(&share);
     const double bb = (double)matrix->order, began = MPI_Wtime();
     double rr = bb, relative = 1;
     int iteration = 0;

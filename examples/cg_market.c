@@ -18,8 +18,7 @@ enum { MAX_WORDS = 5 };
 struct reader {
     const char *path;
     FILE *file;
-    char *line, *word[MAX_WORDS];
-    size_t room;
+    char *word[MAX_WORDS]; /* of the line */
     int64_t line_number;
     int words;
     bool dense, symmetric;
@@ -28,7 +27,8 @@ struct reader {
     struct assembly assembly;
 };
 
-static char fault[512];
+static char *line, fault[512];
+static size_t room; /* in the line */
 
 /* Notes the first fault, and returns false. */
 __attribute__((format(printf, 1, 2))) static bool refuse(const char *format, ...)
@@ -45,11 +45,12 @@ __attribute__((format(printf, 1, 2))) static bool refuse(const char *format, ...
 static bool next_line(struct reader *reader, bool banner)
 {
     static const char blanks[] = " \t\r\n", byte_order_mark[] = "\xef\xbb\xbf";
-    for (ssize_t length; (length = getline(&reader->line, &reader->room, reader->file)) >= 0;) {
-        char *text = reader->line, *rest;
+    ssize_t length;
+    while (!feof(reader->file) && (length = getline(&line, &room, reader->file)) >= 0) {
+        char *text = line, *rest;
         if (reader->line_number++ == 0 && strncmp(text, byte_order_mark, 3) == 0)
             text += 3;
-        if (strlen(reader->line) != (size_t)length)
+        if (strlen(line) != (size_t)length)
             return refuse("this is not ASCII or UTF-8 text; is it compressed, or UTF-16?");
         const char *carriage_return = strchr(text, '\r');
         if (carriage_return && carriage_return[strspn(carriage_return, blanks)])
@@ -179,7 +180,8 @@ static bool read_entries(struct reader *reader, int64_t order, int64_t entries)
 static void read_file(struct reader *reader, int rank, int ranks)
 {
     int64_t order = 0, entries = 0;
-    if (!(reader->file = fopen(reader->path, "r"))) {
+    FILE *file = reader->file = fopen(reader->path, "r");
+    if (!file) {
         refuse("%s", strerror(errno));
         return;
     }
@@ -187,8 +189,8 @@ static void read_file(struct reader *reader, int rank, int ranks)
         reader->assembly = (struct assembly){.order = order, .rows = rows_of(order, rank, ranks)};
         read_entries(reader, order, entries);
     }
-    free(reader->line);
-    fclose(reader->file);
+    free(line);
+    fclose(file);
 }
 
 struct matrix read_matrix_market(const char *path, int rank, int ranks)

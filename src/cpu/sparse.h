@@ -142,7 +142,13 @@ ALWAYS_INLINE struct csr_product as_real_and_contiguous(struct csr_product produ
 
 static void multiply_rows(const struct csr_product *product, int64_t first, int64_t end)
 {
-    if (is_real_and_contiguous(product, SAMESUM_F64, false))
+    const bool doubles = is_real_and_contiguous(product, SAMESUM_F64, false);
+    struct csr_product usual = as_real_and_contiguous(*product, SAMESUM_F64, false);
+    usual.b.type = 0;
+    usual.y = (struct vector){usual.y.data, 1, SAMESUM_F64, 0};
+    if (doubles && !product->b.type && product->y.type == SAMESUM_F64 && product->y.stride == 1)
+        multiply_as(product, usual, first, end);
+    else if (doubles)
         multiply_as(product, as_real_and_contiguous(*product, SAMESUM_F64, false), first, end);
     else if (is_real_and_contiguous(product, SAMESUM_F64, true))
         multiply_as(product, as_real_and_contiguous(*product, SAMESUM_F64, true), first, end);
