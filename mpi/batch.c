@@ -291,7 +291,8 @@ static samesum_status divide(const struct call *call, const samesum_view *cells,
                                : call->options.grouping != SAMESUM_BY_OFFSETS)
         return FAIL(SAMESUM_ERROR_SHAPE, "the result does not have the kept axes of x");
 
-    int64_t step = MAX(BATCH_CELLS / (count / cut.extent), 1);
+    int64_t inner = view_elements_on(cells, ~SAMESUM_AXIS(next_axis(cells, 0)));
+    int64_t step = MAX(BATCH_CELLS / MAX(inner, 1), 1);
     samesum_status status = SAMESUM_SUCCESS;
     for (; cut.first < cut.extent && !status; cut.first += step) {
         cut.count = MIN(step, cut.extent - cut.first);

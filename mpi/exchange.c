@@ -65,8 +65,7 @@ samesum_status exchange_status(samesum_status status, uint32_t signature, MPI_Co
 {
     struct slot slots[CAUTIOUS_BATCH];
     pad(slots, 0, CAUTIOUS_BATCH, signature);
-    samesum_status agreed = exchange_narrow(slots, CAUTIOUS_BATCH, status, false, comm);
-    return agreed ? agreed : status;
+    return exchange_narrow(slots, CAUTIOUS_BATCH, status, false, comm);
 }
 
 /* Results that wait for a wide round. */

@@ -199,6 +199,7 @@ samesum_status plan_finish(const struct plan *plan, struct cursor cursor, bool w
 {
     const struct output *output = cursor.output;
     struct state state;
+    state.rule.op = 0;
     bool whole = true;
     for (int k = 0; k < output->slots; k++)
         whole &= state_take_slot(&state,

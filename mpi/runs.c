@@ -170,8 +170,9 @@ samesum_status runs_join(struct runs *runs, samesum_context *context,
     if (!status)
         status = all ? find_own_runs(runs, room, &own)
                      : FAIL(SAMESUM_ERROR_MEMORY, "no memory for the runs of %d ranks", ranks);
-    status = exchange_status(
-        status, signature_with(signature_with(SAMESUM_BY_KEYS, room), runs->groups.type), comm);
+    uint32_t signature = signature_with(signature_with(SAMESUM_BY_KEYS, room), runs->groups.type);
+    samesum_status agreed = exchange_status(status, signature, comm);
+    status = agreed ? agreed : status;
     if (!status)
         status =
             mpi_status(MPI_Allgather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, comm));

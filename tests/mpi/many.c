@@ -258,6 +258,37 @@ static void test_far_bits(void)
     tap_report("quotients that a far bit of a divisor or a square decides");
 }
 
+/* The first two make 2^54 - 1, a tie that would go up. The rest make 1 - 2^-420, which 256 bits
+   cannot hold, so they cannot say on which side of the tie the product is. */
+static void test_close_products(void)
+{
+    static const double factors[] = {0x1p27 - 1,
+                                     0x1p27 + 1,
+                                     7292711059831267,
+                                     4288735653555571,
+                                     4569227079892033,
+                                     5634663596278459,
+                                     5981293791885723,
+                                     7051073229243933,
+                                     4624857949745737,
+                                     3447866141005895,
+                                     5,
+                                     0x1p-420};
+    for (int way = 0; way < 4; way++) {
+        double out = 0;
+        samesum_view x = way % 2 ? dealt(factors, COUNT_OF(factors))
+                                 : doubles(factors, rank ? 0 : COUNT_OF(factors));
+        samesum_view result = doubles(&out, 1);
+        samesum_mpi_reduction product = {sizeof product, SAMESUM_PROD, &x, NULL, &result, NULL};
+        samesum_mpi_request *request = NULL;
+        EXPECT_SUCCESS(way < 2 ? samesum_mpi_reduce_many(NULL, 1, &product, WORLD)
+                               : samesum_mpi_reduce_begin(NULL, 1, &product, WORLD, &request));
+        EXPECT_SUCCESS(samesum_mpi_request_wait(&request));
+        EXPECT_BITS(out, 0x1p54 - 2);
+    }
+    tap_report("products that need their full width");
+}
+
 static void test_accumulators(samesum_context *context, samesum_memory memory)
 {
     const double terms[] = {0x1p100, 1, -0x1p100};
@@ -522,6 +553,7 @@ int main(void)
     test_scans();
     test_messages();
     test_far_bits();
+    test_close_products();
     test_accumulators(NULL, SAMESUM_HOST);
     samesum_context *context = device_open();
     if (context) {

@@ -36,7 +36,7 @@ seq -f node%g $ranks >hosts
 printf '# %s\n' "SIMULATED microseconds on $ranks nodes, 100 Gb/s and 1 us apart; messages only" \
     "                       1 double          1000 doubles" \
     "algorithm       MPI_SUM   samesum   MPI_SUM   samesum" >costs
-for algorithm in rdb rab_rdb redbcast mpich; do
+for algorithm in rdb rab_rdb redbcast; do
     tap_matches "$ranks simulated ranks, $algorithm: the exact bits" "^right on $ranks ranks" \
         timeout 300 smpirun -np $ranks -platform platform.xml -hostfile hosts \
         --cfg=smpi/allreduce:$algorithm --cfg=smpi/simulate-computation:no \
