@@ -5,11 +5,20 @@
 
 ALWAYS_INLINE void copy_row(char *to, const char *from, int64_t stride, int64_t n, int64_t size)
 {
-    if (stride == 1)
+    enum { NEAR = 4, LEAD = 128 }; /* for strides of a few elements: a step, and how far to fetch */
+    if (stride == 1) {
         memcpy(to, from, (size_t)(n * size));
-    else
-        for (int64_t i = 0; i < n; i++)
-            memcpy(to + i * size, from + i * stride * size, (size_t)size);
+        return;
+    }
+    int64_t i = 0;
+    for (; stride > 0 && stride <= NEAR && i + NEAR <= n; i += NEAR) {
+        __builtin_prefetch(
+            (const void *)((uintptr_t)from + (uintptr_t)((i + LEAD) * stride * size)));
+        for (int64_t j = i; j < i + NEAR; j++)
+            memcpy(to + j * size, from + j * stride * size, (size_t)size);
+    }
+    for (; i < n; i++)
+        memcpy(to + i * size, from + i * stride * size, (size_t)size);
 }
 
 void terms_gather(const struct terms *terms, int operand, int64_t first, int64_t n, void *buffer)

@@ -6,7 +6,7 @@ enum {
     FEW_CELLS = 4,
     SHORT_ROW = 64,
     LEAST_FOLDED = 8,
-    SHORT_ROW_CELLS = 128, /* so that the rows stay in cache from one term to the next */
+    SHORT_ROW_CELLS = 256, /* so that the rows stay in cache from one term to the next */
     COLUMNS = STAGED / 2,  /* and so that the pairs do */
     MAX_PAIR_TERMS = 1 << 30
 };
@@ -51,6 +51,11 @@ struct tile {
     double count[STAGED];
 };
 
+static bool counts_terms(const struct job *job)
+{
+    return job_has(job, ROLE_MASK) || job->recipe.rule.nans || rule_has(&job->recipe.rule, DIVIDED);
+}
+
 static void begin_tile(struct tile *tile, struct stage *stage)
 {
     const struct job *job = stage->job;
@@ -61,12 +66,15 @@ static void begin_tile(struct tile *tile, struct stage *stage)
     for (int part = 0; part < tile->parts; part++) {
         struct pairs *pairs = &tile->pairs[part];
         bool started = start && type_has_slot(start, part);
-        for (int i = 0; i < tile->n; i++) {
-            pairs->high[i] = started ? stage->buffer[part][i] : PAIR_EMPTY.high;
-            pairs->excess[i] = pairs->lost[i] = 0;
-        }
+        size_t bytes = (size_t)tile->n * sizeof(double);
+        if (started)
+            __builtin_memcpy(pairs->high, stage->buffer[part], bytes);
+        else
+            stage->loops->widen(SAMESUM_F64, &PAIR_EMPTY.high, 0, tile->n, pairs->high);
+        __builtin_memset(pairs->excess, 0, bytes);
+        __builtin_memset(pairs->lost, 0, bytes);
     }
-    for (int i = 0; i < tile->n; i++)
+    for (int i = 0; counts_terms(job) && i < tile->n; i++)
         tile->count[i] = (double)job->length;
 }
 
@@ -140,8 +148,7 @@ int cpu_reduce_across(const struct isa *isa, const struct job *job, int64_t cell
         certain &=
             isa->loops->pairs_round(&tile.pairs[part], rule_has(rule, DIVIDED) ? tile.count : NULL,
                                     type, tile.n, rounded[part]);
-    if ((job_has(job, ROLE_MASK) || rule->nans) && !job_has(job, ROLE_START) &&
-        !rule_has(rule, DIVIDED))
+    if (counts_terms(job) && !job_has(job, ROLE_START) && !rule_has(rule, DIVIDED))
         for (int i = 0; i < tile.n; i++)
             rounded[REAL][i] = tile.count[i] == 0 ? 0 : rounded[REAL][i];
 

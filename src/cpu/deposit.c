@@ -34,7 +34,8 @@ static struct findings fill_table(const struct isa *isa, const struct job *job, 
             findings.minus_zero =
                 findings.minus_zero ||
                 (!job_has(job, ROLE_START) && isa->loops->has_minus_zero(factors, stage.n));
-            isa->loops->deposit(table, stage.index, factors, stage.n, job->cells > NEAR_PAIRS);
+            isa->loops->deposit(table, stage.index, factors, stage.n, job->cells > NEAR_PAIRS,
+                                stage.ahead[VALUE_X]);
         }
     }
     findings.out_of_range = !stage.in_range;

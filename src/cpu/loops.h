@@ -77,7 +77,7 @@ struct loops {
                    uintptr_t output);
     /* A table that is `far` does not fit in cache. */
     void (*deposit)(struct pair *table, const int64_t *index, struct factors factors, int n,
-                    bool far);
+                    bool far, uintptr_t ahead);
 };
 
 extern const struct loops cpu_loops_baseline, cpu_loops_avx2, cpu_loops_avx512;

@@ -231,12 +231,14 @@ static bool prefix(struct pair *pair, const double *in, int n, struct pairs *ste
 /* Add in[i] to one member of its group's pair, and give the excess of each addition, which is found
    afterwards by vectors. Returns whether any is not zero. */
 ALWAYS_INLINE bool scatter(double *members, const int64_t *index, const double *in, int n, bool far,
-                           double *excess)
+                           uintptr_t ahead, double *excess)
 {
     enum { LEAD = 48, APART = sizeof(struct pair) / sizeof(double) };
     double before[STAGED];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int i = 0; i < n; i++) {
+        if (i % LANES == 0)
+            prefetch_lanes(ahead, SAMESUM_F64, i);
         if (far) {
             __builtin_prefetch(&members[APART * index[MIN(i + LEAD, n - 1)]], 1);
             __builtin_prefetch(&members[APART * index[MIN(i + LEAD, n - 1)] + 1], 1);
@@ -255,14 +257,14 @@ ALWAYS_INLINE bool scatter(double *members, const int64_t *index, const double *
 
 static inline void scatter_excess(struct pair *table, const int64_t *index, double *excess, int n)
 {
-    if (scatter(&table->excess, index, excess, n, false, excess))
+    if (scatter(&table->excess, index, excess, n, false, (uintptr_t)excess, excess))
         for (int i = 0; i < n; i++)
             table[index[i]].lost += magnitude_of(excess[i]);
 }
 
 /* As pair_add or pair_add_product, a member at a time. */
 static void deposit(struct pair *table, const int64_t *index, struct factors factors, int n,
-                    bool far)
+                    bool far, uintptr_t ahead)
 {
     double excess[STAGED];
     if (factors.b) {
@@ -277,8 +279,8 @@ static void deposit(struct pair *table, const int64_t *index, struct factors fac
         scatter_excess(table, index, low, n);
     }
     const double *high = factors.b ? excess : factors.a;
-    if (far ? scatter(&table->high, index, high, n, true, excess)
-            : scatter(&table->high, index, high, n, false, excess))
+    if (far ? scatter(&table->high, index, high, n, true, ahead, excess)
+            : scatter(&table->high, index, high, n, false, ahead, excess))
         scatter_excess(table, index, excess, n);
 }
 

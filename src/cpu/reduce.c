@@ -5,7 +5,10 @@
 
 #include <omp.h>
 
-enum { GATHERED = 1024 }; /* elements in a buffer; shorter rows are gathered too */
+enum {
+    GATHERED = 1024,         /* elements in a buffer; shorter rows are gathered too */
+    THREAD_BYTES = 256 << 10 /* of x; the tuned loops are too quick for less to pay for a thread */
+};
 
 struct pass {
     cpu_kernel *kernel;
@@ -81,7 +84,8 @@ static void add_terms(struct pass pass, const samesum_accumulator *start, bool m
     *total = (struct partial){.may_drop = may_drop};
     if (start)
         total->sum = *start;
-    int64_t count = pass.terms->count, threads = count / CPU_GRAIN;
+    int64_t count = pass.terms->count,
+            threads = count / (THREAD_BYTES / type_size(pass.terms->kind.type));
     if (threads > 1)
         threads = MIN(threads, cpu_max_threads());
     if (threads > 1)
