@@ -20,7 +20,7 @@ libsamesum_la_SOURCES = \
     src/api/accumulator.c src/api/arrange.c src/api/arrange.h src/api/call.c src/api/call.h \
     src/api/compose.c src/api/context.c src/api/context.h src/api/one_line.c src/api/pack.c \
     src/api/partial.c src/api/plan.c src/api/reduce.c src/api/schedule.c src/api/tables.c \
-    src/api/internal.c src/api/internal.h src/api/transfer.c src/api/view.c src/api/view.h \
+    src/api/internal.c src/api/internal.h src/api/stream.c src/api/transfer.c src/api/view.c src/api/view.h \
     offload/offload.h
 
 include_HEADERS += src/include/samesum_solver.h

@@ -54,11 +54,20 @@ samesum_status recipe_compose(struct recipe *recipe, const struct call *call);
 /* Check the shapes against each other, and complete a job that has its recipe. */
 samesum_status job_plan(struct job *job, const struct call *call);
 
+/* All of those in turn, for a call that has its op and form. */
+samesum_status job_prepare(struct job *job, struct call *call, const struct device *device,
+                           const samesum_view *x, const samesum_view *y, const samesum_view *result,
+                           const samesum_options *options);
+
 /* Run a job whose addresses the runner can reach. *runs receives the number of runs of keys. */
 samesum_status job_run(struct job *job, struct runner *runner, int64_t *runs);
 
 /* The same on a device, through copies of the views that are not there. */
 samesum_status job_run_on_device(struct job *job, const struct call *call, struct device *device,
                                  int64_t *runs);
+
+/* The same, in pieces where large host inputs have few results. */
+samesum_status job_stream_to_device(struct job *job, const struct call *call, struct device *device,
+                                    int64_t *runs);
 
 #endif

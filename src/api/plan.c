@@ -198,3 +198,15 @@ samesum_status job_plan(struct job *job, const struct call *call)
                     type_is(traits_of(call_type(call, ROLE_RESULT)).part, CLASS_REAL);
     return SAMESUM_SUCCESS;
 }
+
+samesum_status job_prepare(struct job *job, struct call *call, const struct device *device,
+                           const samesum_view *x, const samesum_view *y, const samesum_view *result,
+                           const samesum_options *options)
+{
+    samesum_status status = call_check(call, x, y, result, options);
+    if (!status)
+        status = recipe_compose(&job->recipe, call);
+    if (!status)
+        status = call_locate(call, device);
+    return status ? status : job_plan(job, call);
+}

@@ -7,18 +7,6 @@
 #include "cpu/solver.h"
 #include "trace/trace.h"
 
-static samesum_status prepare(const samesum_context *context, struct call *call, struct job *job,
-                              const samesum_view *x, const samesum_view *y,
-                              const samesum_view *result, const samesum_options *options)
-{
-    samesum_status status = call_check(call, x, y, result, options);
-    if (!status)
-        status = recipe_compose(&job->recipe, call);
-    if (!status)
-        status = call_locate(call, context ? context->device : NULL);
-    return status ? status : job_plan(job, call);
-}
-
 /* Whether the job is one sum of floats or doubles, or of their products, as the tuned loops need.
    If so, it is put in their form. */
 static bool as_one_sum(struct reduction *reduction, const struct job *job, const struct call *call)
@@ -100,7 +88,7 @@ static samesum_status run(const samesum_context *context, const struct call *cal
     else if (one_sum)
         status = device_reduce(context->device, one_sum);
     else
-        status = job_run_on_device(job, call, context->device, &runs);
+        status = job_stream_to_device(job, call, context->device, &runs);
     if (!status && call->options.run_count)
         *call->options.run_count = runs;
     if (!status && is_traced)
@@ -116,7 +104,8 @@ static samesum_status reduce_or_scan(samesum_context *context, samesum_op op, bo
     struct job job;
     call.op = op;
     call.is_scan = is_scan;
-    samesum_status status = prepare(context, &call, &job, x, y, result, options);
+    samesum_status status =
+        job_prepare(&job, &call, context ? context->device : NULL, x, y, result, options);
     return status ? status : run(context, &call, &job);
 }
 
@@ -141,7 +130,7 @@ samesum_status samesum_internal_check_scan(const samesum_context *context, sames
 {
     struct call call = {.op = op, .is_scan = true};
     struct job job;
-    return prepare(context, &call, &job, x, y, result, options);
+    return job_prepare(&job, &call, context ? context->device : NULL, x, y, result, options);
 }
 
 samesum_status samesum_internal_reduce_listed(samesum_context *context, samesum_op op,
@@ -152,7 +141,8 @@ samesum_status samesum_internal_reduce_listed(samesum_context *context, samesum_
 {
     struct call call = {.op = op};
     struct job job;
-    samesum_status status = prepare(context, &call, &job, x, y, result, options);
+    samesum_status status =
+        job_prepare(&job, &call, context ? context->device : NULL, x, y, result, options);
     call.list = job.order = (int64_t *)list;
     call.listed = listed;
     return status ? status : run(context, &call, &job);
@@ -184,7 +174,8 @@ samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, con
         return FAIL(SAMESUM_ERROR_ARGUMENT, "the place for the request is null");
     struct call call = {.op = op};
     struct job job;
-    samesum_status status = prepare(context, &call, &job, x, y, result, options);
+    samesum_status status =
+        job_prepare(&job, &call, context ? context->device : NULL, x, y, result, options);
     if (status)
         return status;
 

@@ -5,6 +5,8 @@
 #include "../support/random.h"
 #include "../support/tap.h"
 
+#include <stdlib.h>
+
 enum { PIECE_BYTES = 8 << 20 };
 
 static struct backend to_host = {
@@ -90,6 +92,39 @@ static void test_strides(const struct terms *terms, int64_t piece)
     tap_report("strided views of several pieces, alone and beside an array on the device");
 }
 
+/* Two rows of 1, 2, ..., n, backwards in memory, whose even elements are masked. */
+static void test_general_reductions(void)
+{
+    const int n = 1200001, odds = (n + 1) / 2;
+    double *rows = malloc(2 * sizeof *rows * (size_t)n);
+    int32_t *odd = malloc(sizeof *odd * (size_t)n);
+    REQUIRE(rows && odd);
+    for (int i = 0; i < n; i++) {
+        rows[i] = rows[n + i] = n - i;
+        odd[i] = i % 2 == 0;
+    }
+    samesum_view x = {sizeof x, rows + n - 1, SAMESUM_F64, SAMESUM_HOST, 2, {2, n}, {n, -1}};
+    samesum_view mask = samesum_vector(odd, SAMESUM_I32, SAMESUM_HOST, n, 1);
+    double values[2] = {1, 2};
+    int64_t where[2];
+    samesum_view result = samesum_vector(values, SAMESUM_F64, SAMESUM_HOST, 2, 1);
+    samesum_view index = samesum_vector(where, SAMESUM_I64, SAMESUM_HOST, 2, 1);
+    samesum_options options = {
+        .size = sizeof options, .start = &result, .mask = &mask, .keep = SAMESUM_AXIS(0)};
+    EXPECT_SUCCESS(samesum_reduce(to_host.context, SAMESUM_SUM, &x, NULL, &result, &options));
+    EXPECT_BITS(values[0], (double)odds * odds + 1);
+    EXPECT_BITS(values[1], (double)odds * odds + 2);
+
+    rows[n + 10] = 2 * n;
+    options.start = NULL;
+    options.index = &index;
+    EXPECT_SUCCESS(samesum_reduce(to_host.context, SAMESUM_MAX, &x, NULL, &result, &options));
+    EXPECT(values[0] == n && where[0] == n - 1 && values[1] == 2 * n && where[1] == n - 11);
+    free(rows);
+    free(odd);
+    tap_report("masked sums and extremes of rows, in pieces");
+}
+
 int main(void)
 {
     to_host.context = to_device.context = device_open_or_skip();
@@ -105,6 +140,7 @@ int main(void)
         }
         terms_free(&terms);
     }
+    test_general_reductions();
     samesum_context_destroy(to_host.context);
     return tap_done();
 }
