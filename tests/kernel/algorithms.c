@@ -87,10 +87,12 @@ static void plan(int threads, int thinning)
     work.words = 0;
     for (int variant = 0; variant < 8; variant++) {
         struct job job = {.algorithm = variant & 1 ? OF_RANGE : OF_MEMBERS,
-                          .subgroups = variant & 2,
                           .has_start = variant & 4};
-        for (job.form = REDUCE; job.form < FORMS; job.form++)
+        for (job.form = REDUCE; job.form < FORMS; job.form++) {
+            /* The scopes take turns, so that a quick sub-group goes on to a call of the team. */
+            job.subgroups = (variant / 2 + (int)job.form) % 2 != 0;
             plan_folds(job, threads, thinning);
+        }
         plan_exchanges(variant & 4, threads, variant & 3);
     }
     memcpy(before, pool, (size_t)work.words * sizeof *pool);

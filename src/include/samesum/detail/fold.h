@@ -15,7 +15,8 @@ SAMESUM_INLINE bool samesum_in_lockstep(samesum_group group)
     return SAMESUM_LANES > 1 ? !group.is_team : group.size == 1;
 }
 
-/* Sub-groups that use memory at the same time use different parts of it. */
+/* On a CPU a thread writes only its own SAMESUM_STATE_WORDS slots, whatever the group and the rule:
+   one sub-group may go on to a call of the team while another is still reading. */
 SAMESUM_INLINE uint64_t *samesum_slots(samesum_group group)
 {
     int first = group.is_team ? 0 : group.index * SAMESUM_SUBGROUP_SIZE;
@@ -54,9 +55,10 @@ SAMESUM_INLINE uint64_t samesum_move(samesum_group group, uint64_t word, int hal
     if (samesum_in_lockstep(group))
         return samesum_shuffle_word(false, group.size, from, word, halves);
     uint64_t *slot = samesum_slots(group);
-    slot[group.rank] = word;
+    const int stride = SAMESUM_LANES > 1 ? 1 : SAMESUM_STATE_WORDS;
+    slot[group.rank * stride] = word;
     samesum_group_barrier(group);
-    word = slot[from];
+    word = slot[from * stride];
     samesum_group_barrier(group);
     return word;
 }
@@ -126,14 +128,14 @@ SAMESUM_INLINE struct samesum_folded samesum_fold(samesum_group group, samesum_r
     const int words = (SAMESUM_RULE_HALVES(rule) + 1) / 2;
     uint64_t *slot = samesum_slots(group);
     for (int i = 0; lane == 0 && i < words; i++)
-        slot[run * words + i] = folded.total.word[i];
+        slot[run * SAMESUM_STATE_WORDS + i] = folded.total.word[i];
     samesum_group_barrier(group);
     folded.total = samesum_state_neutral(rule);
     for (int other = 0; other * SAMESUM_LANES < group.size; other++) {
         if (other == run)
             folded.before = samesum_combine(rule, folded.total, folded.before);
         for (int i = 0; i < words; i++)
-            state.word[i] = slot[other * words + i];
+            state.word[i] = slot[other * SAMESUM_STATE_WORDS + i];
         folded.total = samesum_combine(rule, folded.total, state);
     }
     samesum_group_barrier(group);
