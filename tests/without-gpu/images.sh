@@ -30,16 +30,28 @@ generic_kernels() {
     done <kernels
 }
 
+# Every kernel but the general one, which alone calls functions and has a stack.
+tuned_code() {
+    awk '/^\.text\.|^[0-9a-f]+ <.*>:$/ { tuned = /__omp_offloading/ && !/kernel_run/ } tuned' code
+}
+
+# attribute NAME: NVIDIA's record of each function, as its name and its value in hex.
+attribute() {
+    awk -v name="EIATTR_$1" '/nvinfo/ { on = $NF == name }
+                             on && /index@/ { owner = $NF }
+                             on && /\.word\t0x/ { print owner, $NF }' code
+}
+
 # unfenced_tickets FENCE ATOMIC TICKET, as patterns. The ticket is the one atomic addition to
 # device memory whose value is used. Of the fences and atomics, a fence must come on each side.
 unfenced_tickets() {
-    awk -v fence="$1" -v atomic="$2" -v ticket="$3" '
+    tuned_code | awk -v fence="$1" -v atomic="$2" -v ticket="$3" '
         $0 ~ fence { if (last != "fence") events = events " " (last = "fence") }
         $0 ~ atomic { events = events " " (last = $0 ~ ticket ? "ticket" : "atomic") }
         END {
             rest = events
             if (!gsub(/fence ticket fence/, "", rest) || rest ~ /ticket/) print "in order:" events
-        }' code
+        }'
 }
 
 nvidia_abi() {
@@ -49,11 +61,17 @@ nvidia_abi() {
 }
 
 nvidia_stack() {
-    awk '/ (LDL|STL)[ .]/ { accesses++ }
-         /nvinfo/ { size = /EIATTR_(FRAME|MIN_STACK)_SIZE/; sizes += size }
-         size && /\.word\t0x/ && $NF !~ /^0x0+$/ { print $NF, "bytes of stack" }
-         END { if (accesses) print accesses, "accesses to local memory"
-               if (!sizes) print "no stack size is recorded" }' code
+    tuned_code | grep -E ' (LDL|STL)[ .]'
+    attribute MIN_STACK_SIZE | awk '
+        { sizes++ }
+        /kernel_run/ ? $2 !~ /^0x00000/ : $2 !~ /^0x0+$/ { print $0, "bytes of stack" }
+        END { if (!sizes) print "no stack size is recorded" }'
+}
+
+# The table's 396 teams of 256 threads are what fits on an H100 at up to 80 registers each.
+nvidia_registers() {
+    registers=$(attribute REGCOUNT | awk '/kernel_reduce/ { print $2 }')
+    [ $((${registers:-999})) -le 80 ] || echo "$((${registers:-999})) registers"
 }
 
 nvidia_fences() {
@@ -68,7 +86,8 @@ nvidia_flushes() {
 # Scalar registers are left out: they spill to lanes of a vector register, not to memory.
 amd_stack() {
     llvm-readelf --notes image | awk '
-        /\.(private_segment_fixed_size|vgpr_spill_count|uses_dynamic_stack):/ {
+        /^    \.name:/ { general = /kernel_run/ }
+        /\.uses_dynamic_stack:/ || (!general && /\.(private_segment_fixed_size|vgpr_spill_count):/) {
             sizes++
             if ($NF != "0" && $NF != "false") print $(NF - 1), $NF
         }
@@ -101,13 +120,14 @@ for arch in $(echo "$SAMESUM_IMAGES" | tr , ' '); do
             continue
         fi
         nvdisasm image >code
+        [ "$arch" != sm_90 ] || tap_prints "$arch: the tuned kernel fits its shape" '' nvidia_registers
         ;;
     *)
         vendor=amd
         llvm-objdump --disassemble image >code
         ;;
     esac
-    tap_prints "$arch: no spills, stack or local arrays" '' "${vendor}_stack"
+    tap_prints "$arch: no stack, but a fixed one in the general kernel" '' "${vendor}_stack"
     tap_prints "$arch: the ticket has a fence on each side" '' "${vendor}_fences"
     tap_prints "$arch: nothing flushes subnormals" '' "${vendor}_flushes"
 done
