@@ -14,41 +14,32 @@ for option in --plain ''; do
     done
 done >"$runs"
 
-awk -v matrix="${matrix##*/}" '
+awk -v matrix="${matrix##*/}" "$(cat "$(dirname "$0")/svg.awk")"'
 $1 == "run" { runs++; plain[runs] = $2 == "--plain"; ranks[runs] = $3; next }
 $1 == "digest" { digest[runs] = $2; next }
 { level[runs, $1] = log($2 + 1e-300) / log(10); count[runs] = $1; if ($1 > last) last = $1 }
 
 function x(side, i) { return 62 + 420 * side + 370 * (i - first) / (last - first) }
 function y(value) { return 50 + 200 * (high - value) / (high - low) }
-function text(a, b, anchor, words, style) {
-    printf "<text x=\"%.0f\" y=\"%.0f\" text-anchor=\"%s\"%s>%s</text>\n", a, b, anchor, style, words
-}
 function floor(value) { return int(value) - (value < int(value)) }
 
 function axes(side, title,    i) {
-    text(x(side, first), 42, "start", title, " font-weight=\"bold\"")
-    for (i = low; i <= high; i++) {
-        printf "<path d=\"M%d %dh370\" stroke=\"#ddd\"/>\n", x(side, first), y(i)
-        text(x(side, first) - 6, y(i) + 4, "end", "1e" i)
-    }
+    panel_title(x(side, first), 42, title)
+    for (i = low; i <= high; i++) grid_line(x(side, first), y(i), 370, "1e" i)
     for (i = first + 49 - (first + 49) % 50; i <= last; i += 50) text(x(side, i), 266, "middle", i)
 }
 
 # Later runs are drawn thinner, so that equal histories show one inside another.
-function history(run, side, row,    i, pen, left) {
-    pen = sprintf("fill=\"none\" stroke=\"%s\" stroke-linejoin=\"round\"", colour[row])
+function history(run, side, row,    i, pen) {
+    pen = pen_of(row)
     printf "<polyline %s stroke-width=\"%.1f\" points=\"", pen, side ? 6.5 - 1.1 * row : 1.2
     for (i = first; i <= count[run]; i++) printf "%.1f,%.1f ", x(side, i), y(level[run, i])
     print "\"/>"
-    left = x(side, first)
-    printf "<path d=\"M%d %dh20\" %s stroke-width=\"3\"/>\n", left, 272 + 17 * row, pen
-    text(left + 28, 276 + 17 * row, "start", "-n " ranks[run] ": " count[run] \
+    key(x(side, first), 272 + 17 * row, pen, "-n " ranks[run] ": " count[run] \
         " iterations, x " digest[run], " font-family=\"monospace\" font-size=\"12\"")
 }
 
 END {
-    split("#56b4e9 #e69f00 #009e73 #cc79a7 #000000", colour)
     first = last > 150 ? last - 150 : 0
     first += first == 0
     last += last == first
@@ -61,13 +52,10 @@ END {
     }
     low = floor(low + 0.2); high = floor(high) + 1
     low -= low == high
-    print "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"870\" height=\"372\"" \
-        " font-family=\"sans-serif\" font-size=\"13\">"
-    print "<rect width=\"870\" height=\"372\" fill=\"white\"/>"
-    text(435, 18, "middle", "Conjugate gradients on " matrix ": the relative residual in the" \
+    svg_begin(870, 372, "Conjugate gradients on " matrix ": the relative residual in the" \
         " last iterations, on 1, 2, 3, 4 and 7 ranks")
     axes(0, "Ordinary sums (--plain)")
     axes(1, "samesum")
     for (run = 1; run <= runs; run++) history(run, !plain[run], ++rows[plain[run]])
-    print "</svg>"
+    svg_end()
 }' "$runs"

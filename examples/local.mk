@@ -28,7 +28,7 @@ examples_cg_LDFLAGS = $(AM_LDFLAGS) $(OFFLOAD_LDFLAGS)
 examples_cg_LDADD = libsamesum_mpi.la libsamesum.la $(MPI_LIBS)
 
 # The plot in the README: make cg-plot MATRIX=1138_bus.mtx
-EXTRA_DIST += examples/cg_plot.sh
+EXTRA_DIST += examples/cg_plot.sh examples/svg.awk
 .PHONY: cg-plot
 cg-plot: examples/cg$(EXEEXT) tests/mpi/yield.la
 	LD_PRELOAD=$(abs_top_builddir)/tests/mpi/.libs/yield.so MPIEXEC='$(MPIEXEC)' \
