@@ -1,5 +1,6 @@
 /* Times samesum's array reductions on the CPU, interleaved with the plain loop for each job. */
 #include "../support/random.h"
+#include "array_exact.h"
 #include "array_plain.h"
 #include "cpu_data.h"
 #include "cpu_harness.h"
@@ -13,25 +14,27 @@
 
 static const char usage[] =
     "Usage: array [--case NAME] [--type f32|f64] [--threads N] [--data KIND] [--seconds S]\n"
+    "             [--csv FILE]\n"
     "NAME is sum, complex-sum, min, max, argmax, masked, weighted, masked-weighted, rows,\n"
     "columns, rows-3, rows-4, rows-5, rows-8, scan, scatter-4k or scatter-1m. KIND is normal (the\n"
     "default), uniform, positive, integers, half-zeros, growing, spread or worst. --seconds is\n"
-    "the time to spend on a row (0.2).\n";
+    "the time to spend on a row (0.3).";
 
 enum { SIDE = 4096, SQUARE = SIDE * SIDE, LONG = 1 << 25, MOST_CELLS = 1 << 20 };
+enum { MASK_SEED = LONG, CELL_SEED }; /* beyond those of the data */
 
 static struct {
-    const char *name, *type, *data;
+    const char *name, *type, *data, *csv;
     int threads;
     double seconds;
-} chosen = {.data = "normal", .seconds = 0.2};
+} chosen = {.data = "normal", .seconds = 0.3};
 
 static const struct example {
     const char *name;
     enum kind kind;
     bool on_floats; /* as well as on doubles, unless --type says which */
     int64_t n, width;
-    double aim; /* the most that samesum should take, over the plain loop */
+    double target; /* the most that samesum should take, over the plain loop */
 } examples[] = {
     {"sum", SUM, true, LONG, 0, 1.3},
     {"complex-sum", COMPLEX_SUM, true, LONG, 0, 1.3},
@@ -52,25 +55,7 @@ static const struct example {
     {"scatter-1m", SCATTER, false, SQUARE, MOST_CELLS, 4},
 };
 
-/* The reals in the result. */
-static int64_t outputs_of(const struct job *job)
-{
-    switch (job->kind) {
-    case COMPLEX_SUM:
-        return 2;
-    case ROW_SUMS:
-        return job->n / job->width;
-    case COLUMN_SUMS:
-    case SCATTER:
-        return job->width;
-    case SCAN:
-        return job->n;
-    default:
-        return 1;
-    }
-}
-
-static void by_samesum(samesum_context *context, const struct job *job)
+static void by_samesum(const struct job *job)
 {
     enum kind kind = job->kind;
     int64_t parts = kind == COMPLEX_SUM ? 2 : 1;
@@ -100,40 +85,37 @@ static void by_samesum(samesum_context *context, const struct job *job)
     samesum_op op = kind == MIN                     ? SAMESUM_MIN
                     : kind == MAX || kind == ARGMAX ? SAMESUM_MAX
                                                     : SAMESUM_SUM;
-    if ((kind == SCAN ? samesum_scan : samesum_reduce)(context, op, &x, NULL, &result, &options))
+    if ((kind == SCAN ? samesum_scan : samesum_reduce)(NULL, op, &x, NULL, &result, &options))
         die(samesum_last_error());
 }
 
-static double real_at(const void *array, samesum_type type, int64_t i)
+static double largest_of(const void *x, samesum_type type, int64_t n)
 {
-    return type == SAMESUM_F32 ? ((const float *)array)[i] : ((const double *)array)[i];
+    double largest = 0;
+    for (int64_t i = 0; i < n; i++)
+        largest = fmax(largest, fabs(data_at(x, type, i)));
+    return largest;
 }
 
-/* samesum must give the reference path's bits. The plain loop must be near, which shows that it
+/* samesum must give the right bits. The plain loop must be near, which shows that it
    does the same work, unless the data overflows it. */
-static void check(const struct job *job, const struct job *exact)
+static void check(const struct job *job, const struct job *exact, double largest)
 {
     int64_t outputs = outputs_of(job);
     size_t bytes = (size_t)outputs * (job->real == SAMESUM_F32 ? sizeof(float) : sizeof(double));
     memset(job->out, 0xff, bytes);
-    by_samesum(NULL, job);
+    by_samesum(job);
     if (memcmp(job->out, exact->out, bytes) != 0 ||
         (job->kind == ARGMAX && *job->index != *exact->index))
-        die("samesum's result differs from that of its reference path");
+        die("samesum's result differs from the exact one");
 
-    double largest = 0;
-    for (int64_t i = 0; i < job->n; i++) {
-        double magnitude = fabs(real_at(job->x, job->real, i));
-        largest = magnitude > largest ? magnitude : largest;
-    }
     double terms = job->kind == SCAN ? (double)job->n : (double)job->n / (double)outputs;
-    double tolerance = job->real == SAMESUM_F32 ? 1e-2 : 1e-9;
+    double scale = largest * sqrt(terms), tolerance = job->real == SAMESUM_F32 ? 1e-2 : 1e-9;
     memset(job->out, 0, bytes);
     plain_run(job);
     for (int64_t i = 0; i < outputs; i++) {
-        double plain = real_at(job->out, job->real, i), right = real_at(exact->out, job->real, i);
-        if (isfinite(plain) &&
-            fabs(plain - right) > tolerance * (largest * sqrt(terms) + fabs(right)))
+        double plain = data_at(job->out, job->real, i), right = data_at(exact->out, job->real, i);
+        if (isfinite(plain) && fabs(plain - right) > tolerance * (scale + fabs(right)))
             die("the plain loop's result is far from the exact one");
     }
     if (job->kind == ARGMAX && *job->index != *exact->index)
@@ -147,13 +129,27 @@ static double sample(int contender, const void *job, int threads)
     (void)threads; /* both contenders use the same pool */
     double begun = seconds_on(CLOCK_MONOTONIC);
     if (contender == SAMESUM)
-        by_samesum(NULL, job);
+        by_samesum(job);
     else
         plain_run(job);
     return seconds_on(CLOCK_MONOTONIC) - begun;
 }
 
-static void run_example(samesum_context *reference, const struct example *example, struct job job)
+static void report(const struct example *example, const struct job *job, int threads,
+                   const double *median, FILE *csv)
+{
+    const char *type = data_type_name(job->real);
+    double ratio = median[SAMESUM] / median[PLAIN];
+    bool missed = misses(ratio, example->target);
+    printf("%-15s %s  %9" PRId64 " %7d %11.2f %9.2f %8.2f %6.2f%s\n", example->name, type, job->n,
+           threads, 1e3 * median[SAMESUM], 1e3 * median[PLAIN], ratio, example->target,
+           missed ? " MISS" : "");
+    fflush(stdout);
+    fprintf(csv, "%s,%s,%s,%" PRId64 ",%d,%.5g,%.5g,%.5g,%g,%d\n", example->name, type, chosen.data,
+            job->n, threads, median[SAMESUM], median[PLAIN], ratio, example->target, missed);
+}
+
+static void run_example(const struct example *example, struct job job, double largest, FILE *csv)
 {
     int most = chosen.threads ? chosen.threads : 2;
     int64_t index = -1, exact_index = -1;
@@ -163,6 +159,7 @@ static void run_example(samesum_context *reference, const struct example *exampl
     int32_t *cell = NULL;
     if (job.kind == SCATTER) {
         job.cell = cell = allocate_pages((size_t)job.n * sizeof *cell);
+        random_seed(CELL_SEED);
         for (int64_t i = 0; i < job.n; i++)
             cell[i] = (int32_t)random_below(job.width);
     }
@@ -173,16 +170,13 @@ static void run_example(samesum_context *reference, const struct example *exampl
     job.index = &index;
 
     omp_set_num_threads(most);
-    by_samesum(reference, &exact);
+    exact_run(&exact);
     for (int threads = chosen.threads ? most : 1; threads <= most; threads++) {
         double median[CONTENDERS];
         omp_set_num_threads(threads);
-        check(&job, &exact);
+        check(&job, &exact, largest);
         take_turns(sample, &job, threads, CONTENDERS, chosen.seconds, median);
-        printf("%-15s %s  %9" PRId64 " %7d %11.2f %9.2f %8.2f %4.1f\n", example->name,
-               job.real == SAMESUM_F32 ? "f32" : "f64", job.n, threads, 1e3 * median[SAMESUM],
-               1e3 * median[PLAIN], median[SAMESUM] / median[PLAIN], example->aim);
-        fflush(stdout);
+        report(example, &job, threads, median, csv);
     }
     free(cell);
     free(exact.out);
@@ -201,6 +195,8 @@ static void parse_options(int argc, char **argv)
             chosen.type = value;
         else if (strcmp(name, "--data") == 0)
             chosen.data = value;
+        else if (strcmp(name, "--csv") == 0)
+            chosen.csv = value;
         else if (strcmp(name, "--threads") == 0)
             chosen.threads = (int)parse_count(value, MOST_THREADS, usage);
         else if (strcmp(name, "--seconds") != 0 || !((chosen.seconds = strtod(value, NULL)) > 0))
@@ -211,18 +207,13 @@ static void parse_options(int argc, char **argv)
 int main(int argc, char **argv)
 {
     parse_options(argc, argv);
-    int data = 0;
-    while (data_name(data) && !matches(chosen.data, data_name(data)))
-        data++;
-    if (!data_name(data))
+    enum data data = data_named(chosen.data);
+    if (data == DATA_KINDS)
         die(usage);
 
-    samesum_context *reference;
-    if (samesum_context_create(&reference, "cpu") ||
-        samesum_context_set_isa(reference, "reference"))
-        die(samesum_last_error());
     void *x = allocate_pages(LONG * sizeof(double)), *w = allocate_pages(LONG * sizeof(double));
     unsigned char *mask = allocate_pages(LONG);
+    random_seed(MASK_SEED);
     for (int64_t i = 0; i < LONG; i++)
         mask[i] = random_below(10) < 7;
 
@@ -230,26 +221,31 @@ int main(int argc, char **argv)
            "Medians of interleaved runs. The plain scan is serial; the plain scatter-add gives "
            "each thread its own cells.\n\n",
            samesum_version(), samesum_context_target(NULL), chosen.data);
-    printf("case            type     reals threads samesum, ms plain, ms vs plain  aim\n");
+    printf("case            type     reals threads samesum, ms plain, ms vs plain target\n");
+    FILE *csv = csv_begin("case,type,data,n,threads,seconds,plain_seconds,ratio,target,missed");
     int rows = 0;
     for (samesum_type type = SAMESUM_F64; type >= SAMESUM_F32; type--) {
         int before = rows;
+        double largest = 0;
         for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
             if (!matches(chosen.name, examples[i].name) ||
-                !matches(chosen.type, type == SAMESUM_F32 ? "f32" : "f64") ||
+                !matches(chosen.type, data_type_name(type)) ||
                 (type == SAMESUM_F32 && !chosen.type && !examples[i].on_floats))
                 continue;
-            if (rows++ == before)
+            if (rows++ == before) {
                 data_fill(data, type, LONG, x, w);
-            run_example(reference, &examples[i],
-                        (struct job){.real = type, .x = x, .weights = w, .mask = mask});
+                largest = largest_of(x, type, LONG);
+            }
+            run_example(&examples[i],
+                        (struct job){.real = type, .x = x, .weights = w, .mask = mask}, largest,
+                        csv);
         }
     }
-    samesum_context_destroy(reference);
     free(x);
     free(w);
     free(mask);
     if (rows == 0)
         die(usage);
+    csv_save(csv, chosen.csv);
     return EXIT_SUCCESS;
 }

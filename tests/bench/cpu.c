@@ -1,209 +1,195 @@
-/* Times samesum on the CPU, interleaved with OpenBLAS and a plain OpenMP reduction. */
-#include "cpu_data.h"
+/* The CPU benchmark: which rows it has, and the options that choose among them. */
+#include "cpu_bandwidth.h"
 #include "cpu_harness.h"
-#include "cpu_plain.h"
+#include "cpu_report.h"
 
-#include <cblas.h>
-#include <inttypes.h>
-#include <math.h>
 #include <omp.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const char usage[] =
-    "Usage: cpu [--op sum|asum|dot|nrm2] [--type f32|f64] [--size N|2^K] [--threads N]\n"
+    "Usage: cpu [--part bandwidth|memory|spread|worst|sizes|increments|threads|flat]\n"
+    "           [--op sum|asum|dot|nrm2] [--type f32|f64]\n"
     "           [--data normal|uniform|positive|integers|half-zeros|growing|spread|worst]\n"
-    "           [--core NAME] [--seconds S]\n"
-    "The first five each choose one case. --core forces OpenBLAS's kernels, as SAMESUM_ISA does\n"
-    "samesum's. --seconds is the time to spend on a row (0.3).\n";
+    "           [--size N|2^K [--increment N]] [--threads N] [--core NAME] [--seconds S]\n"
+    "           [--csv FILE]\n"
+    "The first four each leave out the other rows. The part flat takes 8 GiB, and runs only when\n"
+    "named. --size times that size in place of the parts. --threads replaces one and two.\n"
+    "--core forces OpenBLAS's kernels, as SAMESUM_ISA does samesum's. --seconds is the time to\n"
+    "spend on a row from memory (0.5); a shorter one takes a quarter of it.";
 
-enum { IN_CACHE = 1 << 15, FROM_MEMORY = 1 << 25 };
-enum { SAMPLE_ELEMENTS = 1 << 20, CALL_ELEMENTS = 128 };
-
-/* Two thread pools share the cores. Each is told to stop spinning within a millisecond, and has
-   this long to do so before the other is timed. */
-static const double settle_seconds = 0.002;
+enum { LONGEST = 1 << 29 };
 
 static struct {
-    const char *op, *type, *data, *core;
-    int64_t size, threads;
+    const char *part, *op, *type, *data, *core, *csv;
+    int64_t size, increment;
+    int least_threads, most_threads;
     double seconds;
-} chosen = {.seconds = 0.3};
+} chosen = {.least_threads = 1, .most_threads = 2, .seconds = 0.5};
 
-/* BLAS has no plain sum, and its nrm2 is slow by design, so asum stands in for both. */
-static const struct pairing {
-    const char *name, *blas_name;
-    samesum_op op, blas_op;
-    bool on_all_data;
-} pairings[] = {
-    {"sum", "asum", SAMESUM_SUM, SAMESUM_ASUM, true},
-    {"asum", "asum", SAMESUM_ASUM, SAMESUM_ASUM, false},
-    {"dot", "dot", SAMESUM_DOT, SAMESUM_DOT, true},
-    {"nrm2", "asum", SAMESUM_NRM2, SAMESUM_ASUM, false},
-    {"nrm2", "nrm2", SAMESUM_NRM2, SAMESUM_NRM2, false},
-};
+static samesum_context *reference;
+static void *x, *y;
 
-struct job {
-    const struct pairing *pairing;
-    samesum_type type;
-    int64_t n;
-    const void *x, *y;
-};
+/* A set of comparisons has a bit for each operation, and one for nrm2 against OpenBLAS's own. */
+static const samesum_op ops[] = {SAMESUM_SUM, SAMESUM_ASUM, SAMESUM_DOT, SAMESUM_NRM2};
+enum { SUM_AND_DOT = 1 << 0 | 1 << 2, EVERY_OP = (1 << COUNT(ops)) - 1, OWN_NRM2 = EVERY_OP + 1 };
 
-static double by_one_line(const struct job *job)
+static struct row row_of(samesum_type type, enum data data, int64_t n)
 {
-    bool narrow = job->type == SAMESUM_F32;
-    const void *x = job->x, *y = job->y;
-    switch (job->pairing->op) {
-    case SAMESUM_SUM:
-        return narrow ? samesum_ssum(job->n, x, 1) : samesum_dsum(job->n, x, 1);
-    case SAMESUM_ASUM:
-        return narrow ? samesum_sasum(job->n, x, 1) : samesum_dasum(job->n, x, 1);
-    case SAMESUM_DOT:
-        return narrow ? samesum_sdot(job->n, x, 1, y, 1) : samesum_ddot(job->n, x, 1, y, 1);
-    default:
-        return narrow ? samesum_snrm2(job->n, x, 1) : samesum_dnrm2(job->n, x, 1);
-    }
+    return (struct row){.type = type,
+                        .data = data,
+                        .binades = data == DATA_SPREAD ? data_usual_binades(type) : 0,
+                        .n = n,
+                        .increment = 1,
+                        .x = x,
+                        .y = y};
 }
 
-static double by_context(samesum_context *context, samesum_op op, const struct job *job)
+static void fill(const struct row *row)
 {
-    samesum_accumulator sum;
-    samesum_view x = samesum_vector(job->x, job->type, SAMESUM_HOST, job->n, 1);
-    samesum_view y = samesum_vector(job->y, job->type, SAMESUM_HOST, job->n, 1);
-    samesum_view result = samesum_scalar(&sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
-    if (samesum_reduce(context, op, &x, op == SAMESUM_DOT ? &y : NULL, &result, NULL))
-        die(samesum_last_error());
-    bool root = op == SAMESUM_NRM2;
-    if (job->type == SAMESUM_F32)
-        return root ? samesum_accumulator_sqrt_float(&sum) : samesum_accumulator_round_float(&sum);
-    return root ? samesum_accumulator_sqrt_double(&sum) : samesum_accumulator_round_double(&sum);
+    if (row->data == DATA_SPREAD)
+        data_spread(row->binades, row->type, row->n * row->increment, x, y);
+    else
+        data_fill(row->data, row->type, row->n * row->increment, x, y);
 }
 
-static double by_accumulator(const struct job *job)
+static void run_threads(struct row row, double exact)
 {
-    return by_context(NULL, job->pairing->op, job);
-}
-
-static double by_blas(const struct job *job)
-{
-    bool narrow = job->type == SAMESUM_F32;
-    blasint n = (blasint)job->n;
-    const void *x = job->x, *y = job->y;
-    if (job->pairing->blas_op == SAMESUM_DOT)
-        return narrow ? cblas_sdot(n, x, 1, y, 1) : cblas_ddot(n, x, 1, y, 1);
-    if (job->pairing->blas_op == SAMESUM_NRM2)
-        return narrow ? cblas_snrm2(n, x, 1) : cblas_dnrm2(n, x, 1);
-    return narrow ? cblas_sasum(n, x, 1) : cblas_dasum(n, x, 1);
-}
-
-static double by_plain(const struct job *job)
-{
-    return plain_reduce(job->pairing->op, job->type, job->n, job->x, job->y);
-}
-
-enum { ONE_LINE, ACCUMULATOR, BLAS, PLAIN, CONTENDERS };
-static double (*const contenders[CONTENDERS])(const struct job *) = {by_one_line, by_accumulator,
-                                                                     by_blas, by_plain};
-
-/* samesum must give the reference path's bits. The peers must be near, which shows that they do
-   the same work, unless the data overflows them. */
-static void check(const struct job *job, double exact)
-{
-    samesum_op op = job->pairing->op, blas_op = job->pairing->blas_op;
-    if (by_one_line(job) != exact || by_accumulator(job) != exact)
-        die("samesum's result differs from that of its reference path");
-    double of_blas = blas_op == op ? exact : by_context(NULL, blas_op, job);
-    double tolerance = job->type == SAMESUM_F32 ? 0.05 : 1e-9;
-    double scale = op == SAMESUM_NRM2 ? exact : by_context(NULL, SAMESUM_ASUM, job);
-    double blas = by_blas(job), plain = by_plain(job);
-    if (isfinite(blas) && fabs(blas - of_blas) > tolerance * fmax(scale, fabs(of_blas)))
-        die("OpenBLAS's result is far from the exact one");
-    if (isfinite(plain) && fabs(plain - exact) > tolerance * fmax(scale, fabs(exact)))
-        die("the plain reduction's result is far from the exact one");
-}
-
-/* Without sleeping, which would let the core slow down. */
-static void settle(void)
-{
-    double end = seconds_on(CLOCK_MONOTONIC) + settle_seconds;
-    while (seconds_on(CLOCK_MONOTONIC) < end)
-        continue;
-}
-
-/* The seconds of one call. An untimed call first wakes the contender's threads. */
-static double sample(int contender, const void *of_job, int threads)
-{
-    const struct job *job = of_job;
-    int64_t calls = 1 + SAMPLE_ELEMENTS / (job->n + CALL_ELEMENTS);
-    if (threads > 1)
-        settle();
-    if (job->n < FROM_MEMORY)
-        contenders[contender](job);
-    double begun = seconds_on(CLOCK_MONOTONIC);
-    for (int64_t i = 0; i < calls; i++) {
-        volatile double result = contenders[contender](job);
-        (void)result;
-    }
-    return (seconds_on(CLOCK_MONOTONIC) - begun) / (double)calls;
-}
-
-/* Whether any other thread, all of them asleep beforehand, does a real share of the work. */
-static bool blas_uses_threads(const struct job *job)
-{
-    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
-    double all = seconds_on(CLOCK_PROCESS_CPUTIME_ID), mine = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    for (int i = 0; i < 3; i++)
-        sample(BLAS, job, 1);
-    mine = seconds_on(CLOCK_THREAD_CPUTIME_ID) - mine;
-    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL); /* a thread is charged as it stops */
-    return seconds_on(CLOCK_PROCESS_CPUTIME_ID) - all > 1.25 * mine + 1e-4;
-}
-
-static void time_row(const struct job *job, const char *data, int threads)
-{
-    double median[CONTENDERS];
-    take_turns(sample, job, threads, CONTENDERS, chosen.seconds, median);
-
-    bool narrow = job->type == SAMESUM_F32;
-    int64_t bytes = job->n * (narrow ? 4 : 8) * (job->pairing->op == SAMESUM_DOT ? 2 : 1);
-    printf("%-5s %s %-10s %9" PRId64 " %7d %12.3f %6.1f  %c%-4s %-8s %9.2f %11.2f %8.2f\n",
-           job->pairing->name, narrow ? "f32 " : "f64 ", data, job->n, threads,
-           1e6 * median[ONE_LINE], 1e-9 * (double)bytes / median[ONE_LINE], narrow ? 's' : 'd',
-           job->pairing->blas_name, threads > 1 && blas_uses_threads(job) ? "threaded" : "serial",
-           median[ONE_LINE] / median[BLAS], median[ACCUMULATOR] / median[BLAS],
-           median[ONE_LINE] / median[PLAIN]);
-    fflush(stdout);
-}
-
-/* Unless it is asked for more, the run takes the special data only for the main cases, on one
-   thread. Returns the number of rows. */
-static int run_data(samesum_context *reference, int kind, samesum_type type, int64_t n, void *x,
-                    void *y)
-{
-    int rows = 0;
-    for (size_t i = 0; i < sizeof pairings / sizeof *pairings; i++) {
-        struct job job = {&pairings[i], type, n, x, y};
-        if (!matches(chosen.op, job.pairing->name) ||
-            (kind > 0 && !chosen.op && !job.pairing->on_all_data) ||
-            (kind > 0 && !chosen.size && n != IN_CACHE && n != FROM_MEMORY))
-            continue;
-        if (rows == 0)
-            data_fill(kind, type, n, x, y);
-        double exact = by_context(reference, job.pairing->op, &job);
-        int most = chosen.threads ? (int)chosen.threads : n < IN_CACHE || kind > 0 ? 1 : 2;
-        for (int threads = chosen.threads ? most : 1; threads <= most; threads++, rows++) {
-            omp_set_num_threads(threads);
-            openblas_set_num_threads(threads);
-            check(&job, exact);
-            time_row(&job, data_name(kind), threads);
+    double seconds = chosen.seconds / (row.n * row.increment < FROM_MEMORY ? 4 : 1);
+    for (row.threads = chosen.least_threads; row.threads <= chosen.most_threads; row.threads++) {
+        row_check(&row, exact);
+        if (row.threads > 1 || row.peer != PEER_ONE_THREAD) {
+            struct times times = row_time(&row, seconds);
+            report_row(&row, &times);
         }
     }
-    return rows;
 }
+
+/* Makes the row's data, and runs on it those of the comparisons that the options leave in. */
+static void run(struct row row, int comparisons)
+{
+    if (!matches(chosen.type, data_type_name(row.type)) ||
+        !matches(chosen.data, data_name(row.data)))
+        return;
+    bool filled = false;
+    for (size_t i = 0; i < COUNT(ops); i++) {
+        row.op = ops[i];
+        if (!(comparisons & 1 << i) || !matches(chosen.op, op_name(row.op)))
+            continue;
+        omp_set_num_threads(chosen.most_threads);
+        if (!filled)
+            fill(&row);
+        filled = true;
+        double exact = row_exact(reference, &row);
+        run_threads(row, exact);
+        if (row.op == SAMESUM_NRM2 && comparisons & OWN_NRM2) {
+            struct row own = row;
+            own.peer = PEER_NRM2;
+            run_threads(own, exact);
+        }
+    }
+}
+
+static void run_bandwidth(void)
+{
+    if (!chosen.part && (chosen.op || chosen.type || chosen.data))
+        return;
+    omp_set_num_threads(chosen.most_threads);
+    data_fill(DATA_NORMAL, SAMESUM_F64, FROM_MEMORY, x, y);
+    for (int threads = chosen.least_threads; threads <= chosen.most_threads; threads++)
+        report_bandwidth(FROM_MEMORY * (int64_t)sizeof(uint64_t), threads,
+                         seconds_to_read(x, FROM_MEMORY, threads, 2 * chosen.seconds));
+}
+
+static void run_memory(void)
+{
+    for (samesum_type type = SAMESUM_F64; type >= SAMESUM_F32; type--)
+        for (enum data data = DATA_NORMAL; data < DATA_SPREAD; data++)
+            run(row_of(type, data, FROM_MEMORY), EVERY_OP | (data == DATA_NORMAL ? OWN_NRM2 : 0));
+}
+
+static void run_spread(void)
+{
+    static const int binades[] = {10, 30, 100, 300, 1000, 2000};
+    for (size_t i = 0; i < COUNT(binades); i++) {
+        struct row row = row_of(SAMESUM_F64, DATA_SPREAD, FROM_MEMORY);
+        row.binades = binades[i];
+        run(row, binades[i] == data_usual_binades(row.type) ? EVERY_OP : SUM_AND_DOT);
+    }
+    run(row_of(SAMESUM_F32, DATA_SPREAD, FROM_MEMORY), SUM_AND_DOT);
+}
+
+static void run_worst(void)
+{
+    for (samesum_type type = SAMESUM_F64; type >= SAMESUM_F32; type--)
+        run(row_of(type, DATA_WORST, FROM_MEMORY), SUM_AND_DOT);
+}
+
+static void run_sizes(void)
+{
+    static const int64_t sizes[] = {16, 128, 1000, 1 << 13, IN_CACHE, 1 << 17, 1 << 20, 1 << 23};
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        run(row_of(SAMESUM_F64, DATA_NORMAL, sizes[i]), EVERY_OP | OWN_NRM2);
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        run(row_of(SAMESUM_F32, DATA_NORMAL, sizes[i]), SUM_AND_DOT);
+}
+
+static void run_increments(void)
+{
+    static const int64_t increments[] = {2, 1000};
+    for (size_t i = 0; i < COUNT(increments); i++) {
+        struct row row = row_of(SAMESUM_F64, DATA_NORMAL, FROM_MEMORY / increments[i]);
+        row.increment = increments[i];
+        run(row, EVERY_OP);
+    }
+}
+
+/* Threads begin at a power of two, which is where they gain least. */
+static void run_thread_sizes(void)
+{
+    for (samesum_type type = SAMESUM_F64; type >= SAMESUM_F32; type--)
+        for (int64_t n = 1 << 13; n <= 1 << 20; n *= 2) {
+            struct row row = row_of(type, DATA_NORMAL, n);
+            row.peer = PEER_ONE_THREAD;
+            run(row, EVERY_OP);
+        }
+}
+
+static void run_flat(void)
+{
+    for (int64_t n = FROM_MEMORY; n <= LONGEST; n *= 2) {
+        struct row row = row_of(SAMESUM_F64, DATA_NORMAL, n);
+        row.peer = PEER_SHORTER;
+        run(row, SUM_AND_DOT);
+    }
+}
+
+static void run_chosen_size(void)
+{
+    for (samesum_type type = SAMESUM_F64; type >= SAMESUM_F32; type--) {
+        struct row row =
+            row_of(type, chosen.data ? data_named(chosen.data) : DATA_NORMAL, chosen.size);
+        row.increment = chosen.increment;
+        run(row, EVERY_OP | OWN_NRM2);
+    }
+}
+
+static const struct part {
+    const char *name, *title;
+    void (*run)(void);
+    bool is_long; /* it needs LONGEST elements, so it runs only when named */
+} parts[] = {
+    {"bandwidth", "reading memory, with no arithmetic to speak of", run_bandwidth, false},
+    {"memory", "each kind of data, from memory", run_memory, false},
+    {"spread", "x spread over so many binades", run_spread, false},
+    {"worst", "the whole exponent range, cancelling to a tie", run_worst, false},
+    {"sizes", "shorter arrays, the whole call", run_sizes, false},
+    {"increments", "strides through 2^25 elements", run_increments, false},
+    {"threads", "more threads, already awake, against one", run_thread_sizes, false},
+    {"flat", "the time for an element, against that at 2^25", run_flat, true},
+};
 
 static void parse_options(int argc, char **argv)
 {
@@ -211,7 +197,9 @@ static void parse_options(int argc, char **argv)
         const char *name = argv[i], *value = argv[i + 1];
         if (!value)
             die(usage);
-        if (strcmp(name, "--op") == 0)
+        if (strcmp(name, "--part") == 0)
+            chosen.part = value;
+        else if (strcmp(name, "--op") == 0)
             chosen.op = value;
         else if (strcmp(name, "--type") == 0)
             chosen.type = value;
@@ -219,49 +207,55 @@ static void parse_options(int argc, char **argv)
             chosen.data = value;
         else if (strcmp(name, "--core") == 0)
             chosen.core = value;
+        else if (strcmp(name, "--csv") == 0)
+            chosen.csv = value;
         else if (strcmp(name, "--size") == 0)
             chosen.size = parse_count(value, INT32_MAX, usage);
+        else if (strcmp(name, "--increment") == 0)
+            chosen.increment = parse_count(value, INT32_MAX, usage);
         else if (strcmp(name, "--threads") == 0)
-            chosen.threads = parse_count(value, 1024, usage);
+            chosen.least_threads = chosen.most_threads = (int)parse_count(value, 1024, usage);
         else if (strcmp(name, "--seconds") != 0 || !((chosen.seconds = strtod(value, NULL)) > 0))
             die(usage);
     }
+    if (chosen.data && data_named(chosen.data) == DATA_KINDS)
+        die(usage);
+    if (chosen.size && chosen.part)
+        die("--size takes the place of the parts: leave out --part");
+    if (chosen.increment && !chosen.size)
+        die("--increment needs --size");
+    chosen.increment += chosen.increment == 0;
+    if (chosen.size * chosen.increment > INT32_MAX)
+        die("the size times the increment must be below 2^31, for OpenBLAS");
+}
+
+static void run_part(const struct part *part, int64_t elements)
+{
+    x = allocate_pages((size_t)elements * sizeof(double));
+    y = allocate_pages((size_t)elements * sizeof(double));
+    report_part(part->name, part->title);
+    part->run();
+    free(x);
+    free(y);
 }
 
 int main(int argc, char **argv)
 {
     parse_options(argc, argv);
     restart_with_settings(argv, chosen.core);
-
-    const int64_t sizes[] = {16, 1000, IN_CACHE, 1 << 20, FROM_MEMORY};
-    size_t bytes = (size_t)(chosen.size ? chosen.size : FROM_MEMORY) * sizeof(double);
-    void *x = allocate_pages(bytes), *y = allocate_pages(bytes);
-    samesum_context *reference;
     if (samesum_context_create(&reference, "cpu") ||
         samesum_context_set_isa(reference, "reference"))
         die(samesum_last_error());
 
-    printf(
-        "samesum %s with %s, beside %s with its %s kernels.\n"
-        "Medians of interleaved runs. Times are the one-line call's. The ratios are its time, and\n"
-        "that of filling and rounding an accumulator, over OpenBLAS's, and its time over a plain "
-        "loop's.\n\n",
-        samesum_version(), samesum_context_target(NULL), openblas_get_config(),
-        openblas_get_corename());
-    printf("op    type data               n threads microseconds   GB/s  OpenBLAS        one-line "
-           "accumulator vs plain\n");
-    int rows = 0;
-    for (int kind = 0; data_name(kind); kind++)
-        for (samesum_type type = SAMESUM_F64; type >= SAMESUM_F32; type--)
-            for (size_t i = 0; i < (chosen.size ? 1 : sizeof sizes / sizeof *sizes); i++)
-                if (matches(chosen.data, data_name(kind)) &&
-                    matches(chosen.type, type == SAMESUM_F32 ? "f32" : "f64"))
-                    rows +=
-                        run_data(reference, kind, type, chosen.size ? chosen.size : sizes[i], x, y);
+    report_begin();
+    if (chosen.size)
+        run_part(&(struct part){"size", "as chosen", run_chosen_size, false},
+                 chosen.size * chosen.increment);
+    else
+        for (const struct part *part = parts; part < parts + COUNT(parts); part++)
+            if (chosen.part ? matches(chosen.part, part->name) : !part->is_long)
+                run_part(part, part->is_long ? LONGEST : FROM_MEMORY);
+    report_end(chosen.csv);
     samesum_context_destroy(reference);
-    free(x);
-    free(y);
-    if (rows == 0)
-        die(usage);
     return EXIT_SUCCESS;
 }

@@ -1,4 +1,4 @@
-/* What the CPU benchmarks share: contenders that take turns, and the reading of options. */
+/* What the CPU benchmarks share: contenders that take turns, CSV, and the reading of options. */
 #include "cpu_harness.h"
 
 #include "base/timing.h"
@@ -44,6 +44,37 @@ void take_turns(sampler *sample, const void *job, int threads, int contenders, d
         }
     for (int who = 0; who < contenders; who++)
         median[who] = timing_median(times[who], rounds);
+}
+
+bool misses(double ratio, double target)
+{
+    return target > 0 && ratio >= target + 0.005;
+}
+
+static char *csv_text;
+static size_t csv_length;
+
+FILE *csv_begin(const char *header)
+{
+    FILE *csv = open_memstream(&csv_text, &csv_length);
+    if (!csv)
+        die("no memory for the CSV");
+    fprintf(csv, "%s\n", header);
+    return csv;
+}
+
+void csv_save(FILE *csv, const char *path)
+{
+    if (fclose(csv) != 0)
+        die("no memory for the CSV");
+    if (path) {
+        FILE *file = fopen(path, "w");
+        if (!file || fputs(csv_text, file) == EOF || fclose(file) != 0) {
+            perror(path);
+            exit(EXIT_FAILURE);
+        }
+    }
+    free(csv_text);
 }
 
 bool matches(const char *filter, const char *name)

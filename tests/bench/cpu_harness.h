@@ -1,9 +1,10 @@
-/* What the CPU benchmarks share: contenders that take turns, and the reading of options. */
+/* What the CPU benchmarks share: contenders that take turns, CSV, and the reading of options. */
 #ifndef BENCH_CPU_HARNESS_H
 #define BENCH_CPU_HARNESS_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <time.h>
 
 /* For a peer's loops, which must not be held back by the build's baseline. */
@@ -33,6 +34,14 @@ void take_turns(sampler *sample, const void *job, int threads, int contenders, d
    spinning within a millisecond. The libraries read their variables as they load, so the program
    starts itself again. */
 void restart_with_settings(char **argv, const char *core);
+
+/* Compared as printed, to two places. A target of 0 is none. */
+bool misses(double ratio, double target);
+
+/* One table at a time. Its rows gather in memory, so a run that fails leaves the file alone. With
+   a null path they are dropped. */
+FILE *csv_begin(const char *header);
+void csv_save(FILE *csv, const char *path);
 
 /* A null filter matches any name. */
 bool matches(const char *filter, const char *name);
