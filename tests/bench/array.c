@@ -18,7 +18,7 @@ static const char usage[] =
     "NAME is sum, complex-sum, min, max, argmax, masked, weighted, masked-weighted, rows,\n"
     "columns, rows-3, rows-4, rows-5, rows-8, scan, scatter-4k or scatter-1m. KIND is normal (the\n"
     "default), uniform, positive, integers, half-zeros, growing, spread or worst. --seconds is\n"
-    "the time to spend on a row (0.3).";
+    "the time to spend on a row (0.2).";
 
 enum { SIDE = 4096, SQUARE = SIDE * SIDE, LONG = 1 << 25, MOST_CELLS = 1 << 20 };
 enum { MASK_SEED = LONG, CELL_SEED }; /* beyond those of the data */
@@ -27,7 +27,7 @@ static struct {
     const char *name, *type, *data, *csv;
     int threads;
     double seconds;
-} chosen = {.data = "normal", .seconds = 0.3};
+} chosen = {.data = "normal", .seconds = 0.2};
 
 static const struct example {
     const char *name;

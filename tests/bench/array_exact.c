@@ -1,10 +1,11 @@
-/* The right results of the array benchmark's jobs, from one accumulator and one term at a time. */
+/* The right results of the array benchmark's jobs, from accumulators, one term at a time. */
 #include "array_exact.h"
 
 #include "cpu_data.h"
 #include "cpu_harness.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,17 +34,38 @@ static void put(const struct job *job, int64_t output, const samesum_accumulator
         ((double *)job->out)[output] = samesum_accumulator_round_double(sum);
 }
 
-static void put_sum(const struct job *job, int64_t output, int64_t begin, int64_t end, int64_t step)
+static void add_terms(const struct job *job, samesum_accumulator *sum, int64_t begin, int64_t end,
+                      int64_t step)
 {
     bool masked = job->kind == MASKED || job->kind == MASKED_WEIGHTED;
     bool weighted = job->kind == WEIGHTED || job->kind == MASKED_WEIGHTED;
-    samesum_accumulator sum;
-    samesum_accumulator_clear(&sum);
+    samesum_accumulator_clear(sum);
     for (int64_t i = begin; i < end; i += step)
         if (!masked || job->mask[i])
-            samesum_accumulator_add_product(&sum, data_at(job->x, job->real, i),
+            samesum_accumulator_add_product(sum, data_at(job->x, job->real, i),
                                             weighted ? data_at(job->weights, job->real, i) : 1);
+}
+
+static void put_sum(const struct job *job, int64_t output, int64_t begin, int64_t end, int64_t step)
+{
+    samesum_accumulator sum;
+    add_terms(job, &sum, begin, end, step);
     put(job, output, &sum);
+}
+
+static void whole_sum(const struct job *job)
+{
+    samesum_accumulator total;
+    samesum_accumulator_clear(&total);
+#pragma omp parallel
+    {
+        int64_t thread = omp_get_thread_num(), threads = omp_get_num_threads();
+        samesum_accumulator sum;
+        add_terms(job, &sum, job->n * thread / threads, job->n * (thread + 1) / threads, 1);
+#pragma omp critical
+        samesum_accumulator_merge(&total, &sum);
+    }
+    put(job, 0, &total);
 }
 
 /* The first of equals, with -0 below +0. */
@@ -101,6 +123,8 @@ void exact_run(const struct job *job)
         scan(job);
     } else if (job->kind == SCATTER) {
         scatter(job);
+    } else if (outputs == 1) {
+        whole_sum(job);
     } else {
 #pragma omp parallel for
         for (int64_t i = 0; i < outputs; i++)

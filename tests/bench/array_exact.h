@@ -1,4 +1,4 @@
-/* The right results of the array benchmark's jobs, from one accumulator and one term at a time. */
+/* The right results of the array benchmark's jobs, from accumulators, one term at a time. */
 #ifndef BENCH_ARRAY_EXACT_H
 #define BENCH_ARRAY_EXACT_H
 
