@@ -104,15 +104,23 @@ ALWAYS_INLINE double grain_of(uint64_t ored_bits)
     return samesum_double_of(bits) - samesum_double_of(bits & (bits - 1));
 }
 
+#define EPSILON_SQUARED power_of_two(-2 * DBL_MANT_DIG)
+
+/* Whether nothing has been lost from a sum that is finite. */
+ALWAYS_INLINE bool quad_sums_exact(const struct quad_sums *sums, int i)
+{
+    const double least_whole = power_of_two(SAMESUM_DOUBLE_LOWEST_BIT + 2 * DBL_MANT_DIG);
+    double grain = grain_of(sums->a_bits[i]) * grain_of(sums->x_bits[i]), least = sums->least[i];
+    return (grain / EPSILON_SQUARED * least > 32 * sums->terms[i] * sums->anchor[i]) &
+           (least >= least_whole);
+}
+
 ALWAYS_INLINE struct pair quad_sums_pair(const struct quad_sums *sums, int i)
 {
-    const double epsilon_squared = power_of_two(-2 * DBL_MANT_DIG);
-    const double least_whole = power_of_two(SAMESUM_DOUBLE_LOWEST_BIT + 2 * DBL_MANT_DIG);
-    double n = sums->terms[i], anchor = sums->anchor[i], least = sums->least[i];
-    double grain = grain_of(sums->a_bits[i]) * grain_of(sums->x_bits[i]);
-    bool exact = (grain / epsilon_squared * least > 32 * n * anchor) & (least >= least_whole);
-    double high = sums->level[i] + anchor, lost = 2 * n * n * epsilon_squared * anchor + DBL_MIN;
-    return (struct pair){anchor == 0 ? sums->level[i] : high, sums->excess[i], exact ? 0 : lost};
+    double n = sums->terms[i], anchor = sums->anchor[i];
+    double high = sums->level[i] + anchor, lost = 2 * n * n * EPSILON_SQUARED * anchor + DBL_MIN;
+    return (struct pair){anchor == 0 ? sums->level[i] : high, sums->excess[i],
+                         quad_sums_exact(sums, i) ? 0 : lost};
 }
 
 #endif

@@ -80,13 +80,29 @@ ALWAYS_INLINE bool round_sums(const struct quad_sums *sums, int n, samesum_type 
     return !undecided;
 }
 
+/* The same more quickly, for doubles, if nothing has been lost from any of them. */
+ALWAYS_INLINE bool round_exact_sums(const struct quad_sums *sums, int n, double *value)
+{
+    if (!quad_sums_exact(sums, 0))
+        return false;
+    int64_t undecided = 0;
+#pragma omp simd simdlen(QUAD) reduction(| : undecided)
+    for (int i = 0; i < n; i++) {
+        struct pair pair = quad_sums_pair(sums, i);
+        value[i] = pair.high - pair.excess;
+        undecided |= !quad_sums_exact(sums, i) | (value[i] != value[i]);
+    }
+    return !undecided;
+}
+
 static void store_sums(const struct csr_product *product, int64_t first, int n,
                        const struct quad_sums *sums)
 {
     double value[QUAD_SUMS];
     const struct vector y = product->y;
     bool decided = y.type == SAMESUM_F32 ? round_sums(sums, n, SAMESUM_F32, value)
-                                         : round_sums(sums, n, SAMESUM_F64, value);
+                                         : round_exact_sums(sums, n, value) ||
+                                               round_sums(sums, n, SAMESUM_F64, value);
     if (!decided || y.stride != product->parts) {
         for (int i = 0; i < n; i++)
             store_sum(product, first + i, value[i]);
