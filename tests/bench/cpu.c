@@ -18,7 +18,7 @@ static const char usage[] =
     "The first four each leave out the other rows. The part flat takes 8 GiB, and runs only when\n"
     "named. --size times that size in place of the parts. --threads replaces one and two.\n"
     "--core forces OpenBLAS's kernels, as SAMESUM_ISA does samesum's. --seconds is the time to\n"
-    "spend on a row from memory (0.5); a shorter one takes a quarter of it.";
+    "spend on a row from memory (0.35); a shorter one takes a quarter of it.";
 
 enum { LONGEST = 1 << 29 };
 
@@ -27,7 +27,7 @@ static struct {
     int64_t size, increment;
     int least_threads, most_threads;
     double seconds;
-} chosen = {.least_threads = 1, .most_threads = 2, .seconds = 0.5};
+} chosen = {.least_threads = 1, .most_threads = 2, .seconds = 0.35};
 
 static samesum_context *reference;
 static void *x, *y;
@@ -106,8 +106,11 @@ static void run_bandwidth(void)
 static void run_memory(void)
 {
     for (samesum_type type = SAMESUM_F64; type >= SAMESUM_F32; type--)
-        for (enum data data = DATA_NORMAL; data < DATA_SPREAD; data++)
-            run(row_of(type, data, FROM_MEMORY), EVERY_OP | (data == DATA_NORMAL ? OWN_NRM2 : 0));
+        for (enum data data = DATA_NORMAL; data < DATA_SPREAD; data++) {
+            struct row row = row_of(type, data, FROM_MEMORY);
+            row.peer_only = data != DATA_NORMAL;
+            run(row, EVERY_OP | (row.peer_only ? 0 : OWN_NRM2));
+        }
 }
 
 static void run_spread(void)

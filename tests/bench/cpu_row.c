@@ -167,8 +167,8 @@ struct times row_time(const struct row *row, double seconds)
     struct times times = {0};
     use_threads(row->threads);
     if (has_blas_peer(row)) {
-        take_turns(sample_beside_blas, row, row->threads, row->increment == 1 ? CONTENDERS : PLAIN,
-                   seconds, times.of);
+        int contenders = row->peer_only ? ACCUMULATOR : row->increment == 1 ? CONTENDERS : PLAIN;
+        take_turns(sample_beside_blas, row, row->threads, contenders, seconds, times.of);
         times.peer_is_serial = row->threads > 1 && !blas_uses_threads(row);
     } else {
         take_turns(sample_beside_itself, row, row->threads, ACCUMULATOR, seconds, times.of);

@@ -24,6 +24,7 @@ struct row {
     int64_t n, increment;
     int threads;
     enum peer peer;
+    bool peer_only; /* no accumulator or plain loop, which leaves time for more rounds */
     const void *x, *y;
 };
 
