@@ -220,6 +220,30 @@ static void fill_specials(struct terms *terms, int64_t n)
     }
 }
 
+/* Large values of one sign fill a double to its top, and a few small odd ones reach for its last
+   bit: around the widest span at which floats add exactly as doubles. */
+static void fill_float_span(struct terms *terms, int64_t n)
+{
+    int top = random_between(-20, 20), span = random_between(18, 26);
+    for (int64_t i = 0; i < n; i++)
+        terms_push(terms,
+                   random_one_in(100) ? ldexp(1 + 0x1p-23, top - span) : ldexp(2 - 0x1p-23, top),
+                   1);
+}
+
+/* Every exponent, and zeros, and late on perhaps an infinity. */
+static void fill_whole_range(struct terms *terms, int64_t n)
+{
+    const struct format *format = format_of(terms->type);
+    for (int64_t i = 0; i < n; i++) {
+        double x =
+            random_one_in(50) ? 0 : random_value(terms->type, format->lowest, format->highest);
+        terms_push(terms, x, random_value(terms->type, format->lowest, format->highest));
+    }
+    if (n > 0 && random_one_in(4))
+        element_set(terms->x, terms->type, n - 1 - random_below(n) / 2, -INFINITY);
+}
+
 const struct distribution distributions[] = {
     {"a few binades", fill_narrow},
     {"30 to 2000 binades", fill_spread},
@@ -236,6 +260,8 @@ const struct distribution distributions[] = {
     {"magnitudes that jump", fill_steps},
     {"one outlier", fill_outlier},
     {"NaN and infinity", fill_specials},
+    {"the edge of floats' span", fill_float_span},
+    {"the whole range", fill_whole_range},
 };
 const int distribution_count = COUNT_OF(distributions);
 
