@@ -58,7 +58,7 @@ static void fill(enum data kind, int binades, samesum_type type, int64_t n, void
 #pragma omp parallel for schedule(static, STREAM)
     for (int64_t i = 0; i < n; i++) {
         if (i % STREAM == 0)
-            random_seed((uint64_t)(i / STREAM));
+            random_seed((uint64_t)(1 + i / STREAM));
         double a, b;
         normal_pair(&a, &b);
         if (kind == DATA_UNIFORM) {
