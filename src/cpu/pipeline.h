@@ -43,10 +43,15 @@ static const double *as_doubles(struct vector x, unsigned twist, int parts, int 
 
 ALWAYS_INLINE void copy_back(const double *from, int parts, int n, struct vector to)
 {
+    if (is_contiguous(to, SAMESUM_F32, parts)) {
 #pragma omp simd
-    for (int64_t i = 0; i < n; i++)
-        for (int part = 0; part < parts; part++)
-            vector_set(to, i, part, from[i * parts + part]);
+        for (int64_t i = 0; i < n * parts; i++)
+            vector_set(contiguous(to.data, SAMESUM_F32, 1), i, 0, from[i]);
+    } else {
+        for (int64_t i = 0; i < n; i++)
+            for (int part = 0; part < parts; part++)
+                vector_set(to, i, part, from[i * parts + part]);
+    }
 }
 
 ALWAYS_INLINE struct scalar scalar_at(const double *x, int parts, int64_t i)
@@ -95,9 +100,7 @@ static void update_block(const struct step *step, int parts, struct pass_block b
     else
         update_doubles(update, 1, false, n * parts, x, y, real);
 
-    if (is_contiguous(z, SAMESUM_F32, parts))
-        copy_back(out, 1, n * parts, contiguous(z.data, SAMESUM_F32, 1));
-    else if (out != z.data)
+    if (out != z.data)
         copy_back(out, parts, n, z);
 }
 

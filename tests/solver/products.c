@@ -97,7 +97,8 @@ static void check_random_product(int number, int64_t rows)
 }
 
 /* Each row is a tie, give or take a bit at every distance: in a term of its own, or in the low half
-   of a product whose high half cancels. Terms that cancel lift the row's size by up to 2^60. */
+   of a product whose high half cancels. Terms that cancel lift the row's size by up to 2^60, or
+   are small and push that bit out of the sum beneath the level. */
 static void check_near_ties(samesum_type type, int exponent)
 {
     enum { ROWS = 1200, LENGTH = 6 };
@@ -105,24 +106,42 @@ static void check_near_ties(samesum_type type, int exponent)
     struct array *x = vector_new(SAMESUM_F64, a.columns, 1);
     for (int64_t i = 0; i < ROWS; i++) {
         const double half = type == SAMESUM_F32 ? 0x1p-24 : 0x1p-53;
-        const double far = ldexp(random_between(-1, 1), -random_between(0, 140));
-        const double large = ldexp(1, (int)(i * 60 / ROWS));
+        const double far =
+            ldexp(random_between(-1, 1), -random_between(i % 2 ? 92 : 0, i % 2 ? 102 : 140));
+        const double large = ldexp(1, i < ROWS / 2 ? -42 : (int)(i * 120 / ROWS) - 60);
         const double tail = random_one_in(2) ? ldexp(1, -random_between(1, 52)) : 0;
-        const double terms[LENGTH][2] = {{1 + 2 * half * random_between(0, 1), 1},
-                                         {half, 1},
-                                         {far * (1 + tail), 1 - tail},
-                                         {tail != 0 ? -far : 0, 1},
-                                         {large, 1},
-                                         {-large, 1}};
-        const int turn = random_between(0, LENGTH - 1);
+        const double terms[LENGTH][2] = {
+            {1 + 2 * half * random_between(0, 1), 1},
+            {half, 1 + (i % 2 ? ldexp(random_sign(), -random_between(42, 50)) : 0)},
+            {far * (1 + tail), 1 - tail},
+            {tail != 0 ? -far : 0, 1},
+            {large, 1},
+            {-large, 1}};
+        int place[LENGTH] = {0};
+        for (int k = 1; k < LENGTH; k++) {
+            int other = random_between(0, k);
+            place[k] = place[other];
+            place[other] = k;
+        }
         for (int k = 0; k < LENGTH; k++) {
-            int64_t entry = index_at(a.offsets, i) - a.base + (k + turn) % LENGTH;
+            int64_t entry = index_at(a.offsets, i) - a.base + place[k];
             set_index(a.indices, entry, i * LENGTH + k + a.base);
             set(a.values, entry, 0, ldexp(terms[k][0], exponent));
             set(x, i * LENGTH + k, 0, ldexp(terms[k][1], exponent));
         }
     }
     check_product(&a, x, NULL, vector_new(type, ROWS, 1), exponent);
+}
+
+/* Each product has few bits, and two of them lie below the least subnormal. */
+static void check_underflow(void)
+{
+    struct sparse a = any_pattern(200, 50, 5, false, SAMESUM_F64);
+    struct array *factors[] = {a.values, vector_new(SAMESUM_F64, a.columns, 1)};
+    for (int side = 0; side < 2; side++)
+        for (int64_t i = 0; i < factors[side]->view.extent[0]; i++)
+            set(factors[side], i, 0, ldexp(random_between(2, 9), -538));
+    check_product(&a, factors[1], NULL, vector_new(SAMESUM_F64, a.rows, 1), 1);
 }
 
 static void check_dense(int number)
@@ -188,6 +207,7 @@ void test_products(void)
     check_random_product(SHORT + DATA_KINDS * ORDINARY, 20000);
     tap_report("sparse products and residuals match MPFR, in any rounding mode [%s]", target);
 
+    check_underflow();
     check_near_ties(SAMESUM_F32, 0);
     for (int exponent = -500; exponent <= 480; exponent += exponent < -470 ? 10 : 475)
         check_near_ties(SAMESUM_F64, exponent);
