@@ -10,7 +10,7 @@ libsamesum_la_SOURCES = \
     src/core/layout.h src/core/level.h src/core/map.h src/core/natural.h src/core/number.h \
     src/core/pair.h src/core/product.h src/core/recipe.h src/core/round.h src/core/rule.h \
     src/core/state.h src/core/steps.h src/core/task.h src/core/type.h \
-    src/cpu/block.h src/cpu/direct.h src/cpu/pair_loops.h \
+    src/cpu/block.h src/cpu/direct.h src/cpu/pair_loops.h src/cpu/rows.c \
     src/cpu/across.c src/cpu/along.c src/cpu/cpu.h src/cpu/deposit.c src/cpu/isa.c \
     src/cpu/kernel.h src/cpu/loops.h src/cpu/paths.h src/cpu/prefix.c src/cpu/reduce.c \
     src/cpu/runner.c src/cpu/runner.h src/cpu/stage.c src/cpu/stage.h src/cpu/sums.c \

@@ -12,23 +12,13 @@
 static bool as_one_sum(struct reduction *reduction, const struct job *job, const struct call *call)
 {
     const struct recipe *recipe = &job->recipe;
-    const struct monomial *term = &recipe->monomial[0];
-    samesum_type type = recipe->rule.type, start = call_type(call, ROLE_START);
-    samesum_type result = call_type(call, ROLE_RESULT);
-    if (recipe->monomials != 1 || term->factors > MAX_OPERANDS || recipe->rounded ||
-        recipe->rule.nans || job->cells != 1 || job->grouping || job->is_scan ||
-        job_has(job, ROLE_MASK) || !type_is_float_or_double(type) ||
+    samesum_type start = call_type(call, ROLE_START), result = call_type(call, ROLE_RESULT);
+    struct terms *terms = &reduction->terms;
+    enum role second;
+    if (job->cells != 1 || job->grouping || !job_is_plain_sum(job, &terms->kind, &second) ||
         (start && start != SAMESUM_ACCUMULATOR) ||
         !(type_is_float_or_double(result) || result == SAMESUM_ACCUMULATOR))
         return false;
-    int second = term->slot[term->factors - 1] / VALUE_SLOTS;
-    bool is_unsigned = rule_has(&recipe->rule, UNSIGNED);
-    if (call_type(call, second) != type || (is_unsigned && second != ROLE_X))
-        return false;
-
-    struct terms *terms = &reduction->terms;
-    enum map map = term->factors == 1 ? MAP_VALUE : second == ROLE_X ? MAP_SQUARE : MAP_PRODUCT;
-    terms->kind = (struct kind){is_unsigned ? MAP_MAGNITUDE : map, type};
     terms->count = job->length;
     terms->data[0] = job->operand[ROLE_X].data;
     terms->data[1] = job->operand[second].data;

@@ -77,6 +77,23 @@ static inline struct location job_locate(const struct job *job, const struct ran
     return layout_locate(&job->along, job->order ? job->order[position] : position, &range->base);
 }
 
+/* Whether each cell is one sum of floats or doubles as they stand, or of their products, which is
+   what the tuned loops take. If so, gives its kind and the operand of its last factor. */
+static inline bool job_is_plain_sum(const struct job *job, struct kind *kind, enum role *second)
+{
+    const struct recipe *recipe = &job->recipe;
+    const struct monomial *term = &recipe->monomial[0];
+    if (recipe->monomials != 1 || term->factors > MAX_OPERANDS || recipe->rounded ||
+        recipe->rule.nans || job->is_scan || job_has(job, ROLE_MASK) ||
+        !type_is_float_or_double(recipe->rule.type))
+        return false;
+    *second = (enum role)(term->slot[term->factors - 1] / VALUE_SLOTS);
+    bool is_unsigned = rule_has(&recipe->rule, UNSIGNED);
+    enum map map = term->factors == 1 ? MAP_VALUE : *second == ROLE_X ? MAP_SQUARE : MAP_PRODUCT;
+    *kind = (struct kind){is_unsigned ? MAP_MAGNITUDE : map, recipe->rule.type};
+    return job->operand[*second].type == kind->type && (!is_unsigned || *second == ROLE_X);
+}
+
 /* How many of a range's elements lie in one row from `position` on. */
 static inline int64_t job_row_left(const struct job *job, const struct range *range,
                                    int64_t position)

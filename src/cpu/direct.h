@@ -1,5 +1,4 @@
-/* Short cuts that sweep the caller's own floats or doubles, once, and give up on anything unusual.
- */
+/* Short cuts that sweep the caller's own floats or doubles once, or give up. */
 #ifndef CPU_DIRECT_H
 #define CPU_DIRECT_H
 
@@ -15,7 +14,11 @@ ALWAYS_INLINE bool add_directly_as(struct partial *partial, struct form form, st
         return true;
     if (form.fused && !(HAS_FMA && partial->may_drop))
         return false;
-    return partial->started && add_bounded(partial, form, block);
+    if (!partial->started)
+        return false;
+    if (form.masked && form.kind.map == MAP_PRODUCT && HAS_FMA && partial->may_drop)
+        return add_bounded(partial, (struct form){form.kind, .masked = true, .fused = true}, block);
+    return add_bounded(partial, form, block);
 }
 
 ALWAYS_INLINE bool add_directly_of(struct partial *partial, samesum_type type, enum map map,
@@ -48,44 +51,62 @@ static bool add_directly(struct partial *partial, samesum_type type, const void 
 }
 
 /* The window is guessed from a few terms, with room to spare. Returns false where a unit would not
-   be a normal double, or where every term may be a zero, whose sign a sweep does not keep. */
-ALWAYS_INLINE bool pair_of_block(struct pair *pair, struct form form, struct block block)
+   be a normal double. */
+ALWAYS_INLINE bool sweep_alone(struct sweep *sweep, struct form form, struct block block)
 {
-    enum { SAMPLE = 4, GUESS_SLACK = 6, HALF = 32, SAFE = 800 };
-    struct sweep sweep = {0};
+    enum { SAMPLE = 4, GUESS_SLACK = 6, SAFE = 800 };
+    if (form.kind.type == SAMESUM_F32 && form.kind.map < MAP_SQUARE) {
+        *sweep = sweep_floats(form, block);
+        if (!sweep->left_over)
+            return true;
+    }
+    sweep->largest = 0;
     for (int i = 0; i < SAMPLE; i++)
-        sweep.largest =
-            MAX(sweep.largest, magnitude_of(term_high(term_load(form.kind, block.x, block.y, i))));
+        sweep->largest =
+            MAX(sweep->largest, magnitude_of(term_high(term_load(form.kind, block.x, block.y, i))));
     do {
-        int top = sweep.largest == 0 ? 0 : exponent_above(sweep.largest) + GUESS_SLACK;
+        int top = sweep->largest == 0 ? 0 : exponent_above(sweep->largest) + GUESS_SLACK;
         if (top < -SAFE || top > SAFE)
             return false;
-        sweep = sweep_block(form, block, top, false, NULL);
-    } while (!fits_window(&sweep));
+        *sweep = sweep_block(form, block, top, false, NULL);
+    } while (!fits_window(sweep));
+    return true;
+}
 
-    double parts[SWEEP_LEVELS][2], unit = 0;
+/* Also returns false if every term so far may be a zero, whose sign a sweep does not keep. */
+ALWAYS_INLINE bool pair_add_block(struct pair *pair, struct form form, struct block block)
+{
+    struct sweep sweep;
+    if (!sweep_alone(&sweep, form, block) || (sweep.largest == 0 && pair->high == 0))
+        return false;
+    double unit = 0;
     for (int level = 0; level < SWEEP_LEVELS; level++) {
         unit = power_of_two(level_unit(sweep.window, level));
-        parts[level][0] = (double)(sweep.units[level] >> HALF) * (unit * 0x1p32);
-        parts[level][1] = (double)(uint32_t)sweep.units[level] * unit;
+        pair_add(pair, (double)(sweep.units[level] >> 32) * (unit * 0x1p32));
+        pair_add(pair, (double)(uint32_t)sweep.units[level] * unit);
     }
-    *pair = (struct pair){parts[0][0], 0, sweep.left_over ? block.n * unit : 0};
-    pair_add(pair, parts[0][1]);
-    pair_add(pair, parts[1][0]);
-    pair_add(pair, parts[1][1]);
-    return sweep.largest != 0;
+    pair->lost += sweep.left_over ? block.n * unit : 0;
+    return true;
 }
 
 ALWAYS_INLINE struct pair sum_briefly_as(struct kind kind, const void *x, const void *y, int n)
 {
     enum { LEAST_SWEPT = 32 };
+    const struct pair uncertain = {0, 0, __builtin_nan("")};
+    const int swept = n < LEAST_SWEPT ? 0 : n - n % LANES;
+    if (kind_is_wide(kind) && !HAS_FMA)
+        return uncertain;
     struct pair pair = PAIR_EMPTY;
-    struct block block = {x,   y, n < LEAST_SWEPT ? 0 : n - n % LANES, (uintptr_t)x, (uintptr_t)y,
-                          NULL};
-    if ((kind_is_wide(kind) && !HAS_FMA) || n > BLOCK ||
-        (block.n > 0 && !pair_of_block(&pair, form_of(kind), block)))
-        return (struct pair){0, 0, __builtin_nan("")};
-    for (int i = block.n; i < n; i++) {
+    for (int i = 0; i < swept; i += BLOCK) {
+        struct block block = {.x = element_address(x, kind.type, i),
+                              .y = element_address(kind_operands(kind) == 2 ? y : x, kind.type, i),
+                              .n = MIN(BLOCK, swept - i)};
+        block.x_ahead = (uintptr_t)block.x + PREFETCH_BYTES;
+        block.y_ahead = (uintptr_t)block.y + PREFETCH_BYTES;
+        if (!pair_add_block(&pair, form_of(kind), block))
+            return uncertain;
+    }
+    for (int i = swept; i < n; i++) {
         struct term term = term_load(kind, x, y, i);
         if (kind_is_wide(kind))
             pair_add_product(&pair, term.a, term.b);

@@ -10,6 +10,7 @@
 enum {
     STAGED = 1024, /* the most elements */
     DIRECT_STEP = 32,
+    MOST_BRIEF = 1 << 14,
     FOLDED_ROWS = 32
 };
 
@@ -57,7 +58,7 @@ struct loops {
     int most_direct;
     bool (*add_directly)(struct partial *partial, samesum_type type, const void *x, const void *y,
                          const uint8_t *keep, int n);
-    /* A whole short reduction, of at least one term, with no accumulator. */
+    /* A whole reduction of 1 to MOST_BRIEF terms, with no accumulator. */
     bool (*reduce_briefly)(struct kind kind, const void *x, const void *y, int n,
                            struct finish finish, void *result);
 

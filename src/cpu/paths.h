@@ -21,6 +21,11 @@ bool cpu_goes_across(const struct isa *isa, const struct job *job);
 int cpu_reduce_across(const struct isa *isa, const struct job *job, int64_t cell, int64_t end,
                       bool *undecided);
 
+/* Reduce cells that are short, contiguous, plain sums in turn, in the same way. */
+bool cpu_goes_briefly(const struct isa *isa, const struct job *job);
+int cpu_reduce_rows(const struct isa *isa, const struct job *job, int64_t cell, int64_t end,
+                    bool *undecided);
+
 /* Scan the first few elements of a range, unless it returns a negative count of them: then those
    are left to the caller. */
 bool cpu_scans_blocks(const struct isa *isa, const struct job *job);

@@ -98,7 +98,7 @@ static void add_terms(struct pass pass, const samesum_accumulator *start, bool m
 bool cpu_reduce_briefly(const struct isa *isa, struct kind kind, const void *x, const void *y,
                         int64_t n, struct finish finish, void *result)
 {
-    if (!isa->loops || n < 1 || n > isa->loops->most_direct || finish.type == SAMESUM_ACCUMULATOR)
+    if (!isa->loops || n < 1 || n > MOST_BRIEF || finish.type == SAMESUM_ACCUMULATOR)
         return false;
     environment saved = environment_enter();
     bool done = isa->loops->reduce_briefly(kind, x, y, (int)n, finish, result);

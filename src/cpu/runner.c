@@ -71,9 +71,12 @@ static enum fault run_items(const struct job *job, const struct task *task, int6
     enum fault worst = FAULT_NONE;
     environment saved = environment_enter();
     bool across = task->kind == TASK_CELLS && cpu_goes_across(task->back_end, job);
+    bool briefly = task->kind == TASK_CELLS && cpu_goes_briefly(task->back_end, job);
     bool undecided[STAGED] = {true};
     for (int64_t item = first, n; item < end; item += n) {
-        n = across ? cpu_reduce_across(task->back_end, job, item, end, undecided) : 1;
+        n = across    ? cpu_reduce_across(task->back_end, job, item, end, undecided)
+            : briefly ? cpu_reduce_rows(task->back_end, job, item, end, undecided)
+                      : 1;
         for (const bool *next = undecided;
              (next = memchr(next, true, (size_t)(undecided + n - next))); next++) {
             enum fault fault = takes_chunks_together(task)
