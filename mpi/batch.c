@@ -139,7 +139,10 @@ static samesum_status cut_view(const struct call *call, struct cut cut, const sa
     samesum_status status = input_take(call->context, *view, name, room);
     if (status)
         return status;
-    int64_t axis = follows_x ? cut.axis - (call->x->rank - room->rank) : next_axis(room, 0);
+    int axis = fit == BROADCAST ? cut.axis - (int)(call->x->rank - room->rank) : next_axis(room, 0);
+    for (int i = next_axis(call->x, 0); fit == LIKE_X && i < cut.axis;
+         i = next_axis(call->x, i + 1))
+        axis = next_axis(room, axis + 1);
     int64_t extent = axis >= 0 && axis < room->rank ? room->extent[axis] : 1;
     int extra = fit == LIKE_OFFSETS;
     if (extent == 1 && (fit == BROADCAST || fit == LIKE_CELLS))

@@ -56,7 +56,9 @@ static samesum_status take_index(const struct plan *plan, const struct call *cal
         return FAIL(SAMESUM_ERROR_TYPE, "the index must be of type i64");
     if (!views_have_one_shape(&output->index, &output->result))
         return FAIL(SAMESUM_ERROR_SHAPE, "the index must have the shape of the result");
-    return view_allocate(&output->index, SAMESUM_I64, &output->indices);
+    if (plan->stores)
+        status = samesum_internal_check_apart(plan->context, &output->result, &output->index);
+    return status ? status : view_allocate(&output->index, SAMESUM_I64, &output->indices);
 }
 
 static samesum_status prepare(struct plan *plan, const samesum_mpi_reduction *reduction,

@@ -33,7 +33,7 @@ static samesum_status reduce_one(samesum_context *context, const samesum_mpi_red
 
     struct runs runs;
     samesum_status status = runs_join(&runs, context, reduction, root, comm);
-    if (!status && runs.count > 0)
+    if (!status)
         status = reduce(context, 1, &runs.reduction, root, true, comm);
     if (!status)
         status = exchange_status(runs_store(&runs), 0, comm);

@@ -137,6 +137,11 @@ static void restate(struct runs *runs, int64_t room, int64_t first, int64_t own)
     for (size_t i = 0; i < sizeof views / sizeof views[0] && room > 1; i++)
         if (view_elements(views[i]) != 1)
             *last_extent(views[i]) = runs->count;
+    if (runs->count == 0) { /* the call is then only checked */
+        runs->result.rank = MAX(runs->result.rank, 1);
+        runs->result.extent[runs->result.rank - 1] = 0;
+        runs->call.options.start = runs->call.options.index = NULL;
+    }
 
     samesum_options *options = &runs->call.options;
     runs->run_count = options->run_count;

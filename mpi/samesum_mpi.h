@@ -85,7 +85,8 @@ typedef struct samesum_mpi_reduction {
 } samesum_mpi_reduction;
 
 /* The count, the operations and the outputs' types and shapes set the size of the message. So, like
-   the count in any MPI collective, they must be the same on all ranks: a difference can hang. */
+   the count in any MPI collective, they must be the same on all ranks: a difference can hang.
+   Results are stored in order, after all inputs have been read. */
 SAMESUM_API int samesum_mpi_reduce_many(samesum_context *context, int count,
                                         const samesum_mpi_reduction *reductions, MPI_Comm comm);
 

@@ -142,10 +142,8 @@ static samesum_status check_output(const struct call *call, int role)
         return FAIL(SAMESUM_ERROR_ARGUMENT, "the elements of %s overlap each other", names[role]);
     for (int i = 0; i < VIEWS; i++) {
         const struct argument *other = &call->argument[i];
-        if (i != role && call_view(call, i) && other->on_device == output->on_device &&
-            !is_in_place(call, role, i) &&
-            views_overlap(&other->checked, &output->checked,
-                          (int64_t)((uintptr_t)output->address - (uintptr_t)other->address)))
+        if (i != role && call_view(call, i) && !is_in_place(call, role, i) &&
+            arguments_overlap(other, output))
             return FAIL(SAMESUM_ERROR_ARGUMENT, "%s overlaps %s", names[role], names[i]);
     }
     return SAMESUM_SUCCESS;

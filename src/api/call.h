@@ -45,6 +45,13 @@ samesum_status call_check(struct call *call, const samesum_view *x, const samesu
 /* Find a checked view's data, on a device or with none. */
 samesum_status argument_locate(struct argument *argument, const struct device *device);
 
+static inline bool arguments_overlap(const struct argument *a, const struct argument *b)
+{
+    return a->on_device == b->on_device &&
+           views_overlap(&a->checked, &b->checked,
+                         (int64_t)((uintptr_t)b->address - (uintptr_t)a->address));
+}
+
 /* Find each view's data, on a device or with none, and check that outputs overlap nothing. */
 samesum_status call_locate(struct call *call, const struct device *device);
 

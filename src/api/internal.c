@@ -42,6 +42,18 @@ samesum_status samesum_internal_check_output(const samesum_context *context,
     return status;
 }
 
+samesum_status samesum_internal_check_apart(const samesum_context *context,
+                                            const samesum_view *result, const samesum_view *index)
+{
+    struct argument a, b;
+    samesum_status status = find(&a, context, result, "the result");
+    if (!status)
+        status = find(&b, context, index, "the index");
+    if (!status && arguments_overlap(&a, &b))
+        return FAIL(SAMESUM_ERROR_ARGUMENT, "the result overlaps the index");
+    return status;
+}
+
 /* Moves the view's elements, in runs as long as its last axes allow. They are on `device`, or on
    the host if that is null. */
 static samesum_status move_runs(const samesum_view *view, char *data, const struct device *device,

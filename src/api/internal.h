@@ -16,6 +16,11 @@ SAMESUM_API samesum_status samesum_internal_check_output(const samesum_context *
                                                          const samesum_view *view,
                                                          const char *name);
 
+/* That two checked outputs share no memory. */
+SAMESUM_API samesum_status samesum_internal_check_apart(const samesum_context *context,
+                                                        const samesum_view *result,
+                                                        const samesum_view *index);
+
 SAMESUM_API samesum_status samesum_internal_check_scan(const samesum_context *context,
                                                        samesum_op op, const samesum_view *x,
                                                        const samesum_view *y,

@@ -67,7 +67,7 @@ static samesum_status run(const samesum_context *context, const struct call *cal
 {
     struct reduction reduction;
     const struct reduction *one_sum = as_one_sum(&reduction, job, call) ? &reduction : NULL;
-    reduction.plain = context_is_plain(context);
+    reduction.plain = context_is_plain(context) && !call->options.keep;
     int64_t runs = 0;
     bool is_traced = tracing();
     samesum_status status = is_traced ? samesum_internal_trace_ready() : SAMESUM_SUCCESS;

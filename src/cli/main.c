@@ -21,6 +21,7 @@ static bool flush_output(void)
 int main(int argc, char **argv)
 {
     (void)signal(SIGPIPE, SIG_IGN);
+    (void)unsetenv("SAMESUM_MODE"); /* the command is always exact */
     struct arguments arguments;
     bool understood = arguments_parse(&arguments, argc, argv);
     bool started = ranks_start(arguments.mpi);

@@ -218,11 +218,14 @@ static double extreme(samesum_type type, const void *in, bool greatest, int n)
 
 static bool has_minus_zero(struct factors factors, int n)
 {
-    const double *a = factors.a, *b = factors.b;
+    double products[STAGED];
+    if (factors.b)
+        round_products(factors, SAMESUM_F64, n, products);
+    const double *terms = factors.b ? products : factors.a;
     int64_t found = 0;
-#pragma omp simd reduction(| : found)
+#pragma omp simd reduction(+ : found)
     for (int i = 0; i < n; i++)
-        found |= -(int64_t)(samesum_bits_of(b ? a[i] * b[i] : a[i]) == SAMESUM_DOUBLE_SIGN);
+        found += samesum_bits_of(terms[i]) == SAMESUM_DOUBLE_SIGN;
     return found;
 }
 

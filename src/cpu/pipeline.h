@@ -15,9 +15,9 @@ ALWAYS_INLINE struct vector contiguous(void *data, samesum_type type, int parts)
     return (struct vector){data, parts, type, 0};
 }
 
-ALWAYS_INLINE void copy_twisted(struct vector from, unsigned twist, int parts, int n, double *to)
+ALWAYS_INLINE void copy_twisted(struct vector from, unsigned twist, int parts, int n,
+                                double *restrict to)
 {
-#pragma omp simd
     for (int64_t i = 0; i < n; i++) {
         to[i * parts] = twist_sign(twist, 0, vector_get(from, i, twist_source(twist, 0)));
         if (parts == 2)

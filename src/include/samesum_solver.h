@@ -14,9 +14,10 @@ extern "C" {
 
 /* ---- The mode of a context ------------------------------------------------------------------
 
-   PLAIN gives up the contract, to show what it costs and what it changes: the calls in this header,
-   and samesum_reduce's sums, dot products and norms of whole arrays, then add in the ordinary way.
-   A new context is EXACT unless $SAMESUM_MODE is "plain". A null context is always EXACT. */
+   PLAIN gives up the contract, to show what it costs and what it changes: fused passes, block dot
+   products, sparse products, and samesum_reduce's sums, dot products and norms of whole arrays then
+   add in the ordinary way. A new context is EXACT unless $SAMESUM_MODE is "plain". A null context
+   is always EXACT. */
 
 typedef enum samesum_mode { SAMESUM_EXACT = 0, SAMESUM_PLAIN = 1 } samesum_mode;
 

@@ -14,7 +14,7 @@ tap_fails "and says so" 'built without MPI' samesum-node info --mpi
 printf 'CDF\1' >a.nc
 tap_fails "nor NetCDF" 'built without libnetcdf' samesum-node sum a.nc:x
 
-tap_run samesum-node selftest
+tap_run env SAMESUM_MODE=plain samesum-node selftest # a mode meant for the job that follows
 cp "$tap_stdout" report
 [ "$tap_status" -eq 0 ] && [ "$(awk '$NF == "ok" { print $5 }' report | sort -u | wc -l)" -eq 1 ]
 tap_verdict $? "selftest passes, with one digest" "one digest"

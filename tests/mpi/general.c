@@ -343,6 +343,38 @@ static void check_large(samesum_context *context, int rounds)
     }
 }
 
+static void test_odd_calls(void)
+{
+    enum { SEQUENCES = 2000 };
+    static double ones[SEQUENCES], prefixes[SEQUENCES];
+    for (int i = 0; i < SEQUENCES; i++)
+        ones[i] = 1;
+    samesum_view x = {sizeof x, ones, SAMESUM_F64, SAMESUM_HOST, 2, {SEQUENCES, 1}, {1, 1}};
+    samesum_view result = samesum_vector(prefixes, SAMESUM_F64, SAMESUM_HOST, SEQUENCES, 1);
+    samesum_options options = {.size = sizeof options, .keep = SAMESUM_AXIS(0)};
+    EXPECT_SUCCESS(samesum_mpi_scan(NULL, SAMESUM_SUM, &x, NULL, &result, &options, WORLD));
+    EXPECT_BITS(prefixes[0], rank + 1);
+    EXPECT_BITS(prefixes[SEQUENCES - 1], rank + 1);
+    tap_report("a scan of many sequences into a result without x's extents of 1");
+
+    samesum_view one = samesum_scalar(prefixes, SAMESUM_F64, SAMESUM_HOST);
+    samesum_view index = samesum_scalar(prefixes, SAMESUM_I64, SAMESUM_HOST);
+    options = (samesum_options){.size = sizeof options, .index = &index};
+    EXPECT_STATUS(samesum_mpi_reduce_global(NULL, SAMESUM_MAX, &x, NULL, &one, &options, WORLD),
+                  SAMESUM_ERROR_ARGUMENT);
+    samesum_view keys = samesum_vector(NULL, SAMESUM_I32, SAMESUM_HOST, 0, 1);
+    x = samesum_vector(NULL, SAMESUM_F64, SAMESUM_HOST, 0, 1);
+    options =
+        (samesum_options){.size = sizeof options, .grouping = SAMESUM_BY_KEYS, .groups = &keys};
+    EXPECT_SUCCESS(
+        samesum_mpi_reduce_global(NULL, SAMESUM_SUM, &x, NULL, &result, &options, WORLD));
+    EXPECT_STATUS(samesum_mpi_reduce_global(NULL, SAMESUM_XOR, &x, NULL, &result, &options, WORLD),
+                  SAMESUM_ERROR_TYPE);
+    EXPECT_BITS(prefixes[0], rank + 1);
+    tap_report(
+        "an index over the result is refused, and so is a wrong type where there are no runs");
+}
+
 int main(void)
 {
     static const char *const names[] = {
@@ -358,6 +390,7 @@ int main(void)
         check_random(NULL, way, (way == GLOBAL ? 1200 : 300) / ranks);
         tap_report("%s", names[way]);
     }
+    test_odd_calls();
     check_large(NULL, ranks <= 3 ? 12 : 6);
     tap_report("results in many batches");
 
