@@ -115,6 +115,15 @@ static int check_ranges(samesum_group team, const double *x, double *sums, int *
     CHECK(samesum_joint_any_of(team, x, N, is_positive));
     CHECK(!samesum_joint_all_of(team, x, N, is_positive));
     CHECK(samesum_joint_none_of(team, x + 2, 2, is_positive));
+#ifdef __cplusplus
+    double low = 0, high = 2; /* their comma must not split the macro's argument */
+    CHECK(samesum_joint_any_of(team, x, N, [low, high](double v) { return low < v && v < high; }));
+    CHECK(!samesum_joint_all_of(team, x, N, [low, high](double v) { return low < v && v < high; }));
+    CHECK(samesum_joint_none_of(team, x, 1, [low, high](double v) { return low < v && v < high; }));
+    CHECK(samesum_group_any_of(team, team.rank, [low, high](int v) { return v == high - low; }));
+    CHECK(!samesum_group_all_of(team, team.rank, [low, high](int v) { return v == high - low; }));
+    CHECK(samesum_group_none_of(team, team.rank, [low, high](int v) { return v == low - high; }));
+#endif
     return failed;
 }
 
@@ -166,14 +175,58 @@ static int check_accumulators(const double *x)
     return failed;
 }
 
+/* Each of three ways adds x, 3 x and x. `volatile` keeps the compiler from widening x. */
+static bool widens(uint32_t bits, double fifteen_times)
+{
+    float copy;
+    __builtin_memcpy(&copy, &bits, sizeof copy);
+    const volatile float x = copy;
+    samesum_accumulator sum = {{0}};
+    samesum_private_add(&sum, x);
+    samesum_private_add_product(&sum, x, 3);
+    samesum_private_add_product(&sum, 1.0, x);
+    samesum_atomic_add(&sum, x);
+    samesum_atomic_add_product(&sum, x, 3);
+    samesum_atomic_add_product(&sum, 1.0, x);
+    samesum_light light = samesum_light_begin(&sum);
+    samesum_light_add(&light, x);
+    samesum_light_add_product(&light, x, 3);
+    samesum_light_add_product(&light, 1.0, x);
+    samesum_light_flush(&light);
+    return same(samesum_kernel_round_double(&sum), fifteen_times);
+}
+
+/* Some flags forbid the constants that are not numbers, and -0. */
+static double from_bits(uint64_t bits)
+{
+    const volatile uint64_t hidden = bits;
+    double x;
+    bits = hidden;
+    __builtin_memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+static int check_floats(void)
+{
+    int failed = 0;
+    CHECK(widens(0x00000001, 15 * 0x1p-149));
+    CHECK(widens(0x807fffff, 15 * -0x7fffffp-149));
+    CHECK(widens(0x00800000, 15 * 0x1p-126));
+    CHECK(widens(0x7f7fffff, 15 * 0xffffffp104));
+    CHECK(widens(0x80000000, from_bits(0x8000000000000000)));
+    CHECK(widens(0xff800000, from_bits(0xfff0000000000000)));
+    CHECK(widens(0x7f800001, from_bits(0x7ff8000000000000)));
+    return failed;
+}
+
 int main(void)
 {
     /* Through a volatile, so that the work is done when the program runs. */
     static const double values[N] = {BIG, 1, -BIG, -1, 0x1p-1074, 0x2p-1074};
     const double *volatile x = values;
     const int lines[] = {check_identities(), check_subgroups(x), check_teams(x),
-                         check_accumulators(x)};
-    for (int i = 0; i < 4; i++) {
+                         check_accumulators(x), check_floats()};
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
         if (lines[i]) {
             printf("line %d\n", lines[i]);
             return 1;

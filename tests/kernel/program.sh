@@ -48,7 +48,7 @@ tap_prints "C11 with -ffast-math and contraction" right \
     build_and_run -std=c11 -O2 -ffast-math -ffp-contract=fast -DSAMESUM_MAX_TEAM_SIZE=4
 tap_succeeds "a team that its memory cannot hold traps" traps_with_threads 5
 if echo | compile -x c++ -fsyntax-only - 2>/dev/null; then
-    tap_prints "C++17" right build_and_run -x c++ -std=c++17 -fno-exceptions \
+    tap_prints "C++17 with -ffast-math" right build_and_run -x c++ -std=c++17 -fno-exceptions -ffast-math \
         -DSAMESUM_CPU_SUBGROUP_SIZE=2
 else
     tap_skip "C++17" "the compiler has no C++"

@@ -1,10 +1,12 @@
 /* Adding terms to a samesum_accumulator inside a kernel. Include <samesum/kernel.h>. Whichever way
-   they get there, the same terms give the same sum, for any call that takes an accumulator. */
+   they get there, the same terms give the same sum, for any call that takes an accumulator.
+   A samesum_term is a float, or anything that converts to a double. */
 #ifndef SAMESUM_ACCUMULATE_H
 #define SAMESUM_ACCUMULATE_H
 
 #include "samesum/detail/light.h"
 #include "samesum/detail/stream.h"
+#include "samesum/detail/term.h"
 #include "samesum/group.h"
 
 /* ---- An accumulator that one thread has to itself, as in reduction(samesum : sum) ------------ */
@@ -12,13 +14,14 @@
 #pragma omp declare reduction(samesum                                                              \
 :samesum_accumulator : samesum_fixed_merge(&omp_out, &omp_in)) initializer(omp_priv = {{0}})
 
-SAMESUM_INLINE void samesum_private_add_product(samesum_accumulator *sum, double x, double y)
+SAMESUM_INLINE void samesum_private_add_product(samesum_accumulator *sum, samesum_term x,
+                                                samesum_term y)
 {
     samesum_fixed_add_product(sum, x, y, SAMESUM_PRIVATE);
     sum->word[SAMESUM_WORD_TERMS]++;
 }
 
-SAMESUM_INLINE void samesum_private_add(samesum_accumulator *sum, double x)
+SAMESUM_INLINE void samesum_private_add(samesum_accumulator *sum, samesum_term x)
 {
     samesum_fixed_add(sum, x, SAMESUM_PRIVATE);
     sum->word[SAMESUM_WORD_TERMS]++;
@@ -29,13 +32,14 @@ SAMESUM_INLINE void samesum_private_add(samesum_accumulator *sum, double x)
    On a GPU it lies in device memory, or is a variable of the teams region. Read it only after a
    barrier, or the region's end. */
 
-SAMESUM_INLINE void samesum_atomic_add_product(samesum_accumulator *sum, double x, double y)
+SAMESUM_INLINE void samesum_atomic_add_product(samesum_accumulator *sum, samesum_term x,
+                                               samesum_term y)
 {
     samesum_fixed_add_product(sum, x, y, SAMESUM_SHARED);
     samesum_word_add(&sum->word[SAMESUM_WORD_TERMS], 1, SAMESUM_SHARED);
 }
 
-SAMESUM_INLINE void samesum_atomic_add(samesum_accumulator *sum, double x)
+SAMESUM_INLINE void samesum_atomic_add(samesum_accumulator *sum, samesum_term x)
 {
     samesum_fixed_add(sum, x, SAMESUM_SHARED);
     samesum_word_add(&sum->word[SAMESUM_WORD_TERMS], 1, SAMESUM_SHARED);
@@ -82,7 +86,7 @@ SAMESUM_INLINE samesum_light samesum_light_begin(samesum_accumulator *shared)
     return light;
 }
 
-SAMESUM_INLINE void samesum_light_add(samesum_light *light, double x)
+SAMESUM_INLINE void samesum_light_add(samesum_light *light, samesum_term x)
 {
     const uint64_t bits = samesum_bits_of(x);
     int64_t scale = samesum_light_scale_of(light, bits);
@@ -96,7 +100,7 @@ SAMESUM_INLINE void samesum_light_add(samesum_light *light, double x)
 }
 
 /* The exact x * y. */
-SAMESUM_INLINE void samesum_light_add_product(samesum_light *light, double x, double y)
+SAMESUM_INLINE void samesum_light_add_product(samesum_light *light, samesum_term x, samesum_term y)
 {
     const uint64_t a = samesum_bits_of(x), b = samesum_bits_of(y);
     const unsigned field = samesum_light_product_field(a, b);
@@ -128,6 +132,19 @@ SAMESUM_INLINE void samesum_light_flush(samesum_light *light)
     light->terms = 0;
     light->seen = 0;
 }
+
+/* C chooses the conversion of a term here. */
+#ifndef __cplusplus
+#define samesum_private_add(sum, x) samesum_private_add(sum, SAMESUM_TERM(x))
+#define samesum_private_add_product(sum, x, y)                                                     \
+    samesum_private_add_product(sum, SAMESUM_TERM(x), SAMESUM_TERM(y))
+#define samesum_atomic_add(sum, x) samesum_atomic_add(sum, SAMESUM_TERM(x))
+#define samesum_atomic_add_product(sum, x, y)                                                      \
+    samesum_atomic_add_product(sum, SAMESUM_TERM(x), SAMESUM_TERM(y))
+#define samesum_light_add(light, x) samesum_light_add(light, SAMESUM_TERM(x))
+#define samesum_light_add_product(light, x, y)                                                     \
+    samesum_light_add_product(light, SAMESUM_TERM(x), SAMESUM_TERM(y))
+#endif
 
 /* ---- Rounding inside a kernel, with the bits of samesum_accumulator_round_double and _float ---
  */

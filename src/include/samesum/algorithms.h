@@ -42,10 +42,11 @@ SAMESUM_INLINE bool samesum_group_none(samesum_group group, bool flag)
     return !samesum_vote(group, flag);
 }
 
-/* A predicate is a function, a function-like macro or a lambda, of one value. */
-#define samesum_group_any_of(group, x, predicate) samesum_group_any(group, predicate(x))
-#define samesum_group_all_of(group, x, predicate) samesum_group_all(group, predicate(x))
-#define samesum_group_none_of(group, x, predicate) samesum_group_none(group, predicate(x))
+/* The last argument is the predicate: a function, a function-like macro or a lambda, of one value.
+   It is `...` because a lambda may have commas. */
+#define samesum_group_any_of(group, x, ...) samesum_group_any(group, __VA_ARGS__(x))
+#define samesum_group_all_of(group, x, ...) samesum_group_all(group, __VA_ARGS__(x))
+#define samesum_group_none_of(group, x, ...) samesum_group_none(group, __VA_ARGS__(x))
 
 /* ---- Reduce and scan, of one value from each member -------------------------------------------
 
@@ -71,13 +72,13 @@ SAMESUM_INLINE bool samesum_group_none(samesum_group group, bool flag)
    All members give the same arguments. They see what any of them wrote before the call, and after
    a scan all of `out`, which is `in` or does not overlap it. */
 
-#define samesum_joint_any_of(group, in, n, predicate)                                              \
-    SAMESUM_JOINT_FINDS(group, in, n, predicate, true, SAMESUM_FRESH, SAMESUM_FRESH, SAMESUM_FRESH)
-#define samesum_joint_all_of(group, in, n, predicate)                                              \
-    (!SAMESUM_JOINT_FINDS(group, in, n, predicate, false, SAMESUM_FRESH, SAMESUM_FRESH,            \
-                          SAMESUM_FRESH))
-#define samesum_joint_none_of(group, in, n, predicate)                                             \
-    (!samesum_joint_any_of(group, in, n, predicate))
+#define samesum_joint_any_of(group, in, n, ...)                                                    \
+    SAMESUM_JOINT_FINDS(group, in, n, true, SAMESUM_FRESH, SAMESUM_FRESH, SAMESUM_FRESH,           \
+                        __VA_ARGS__)
+#define samesum_joint_all_of(group, in, n, ...)                                                    \
+    (!SAMESUM_JOINT_FINDS(group, in, n, false, SAMESUM_FRESH, SAMESUM_FRESH, SAMESUM_FRESH,        \
+                          __VA_ARGS__))
+#define samesum_joint_none_of(group, in, n, ...) (!samesum_joint_any_of(group, in, n, __VA_ARGS__))
 
 #define samesum_joint_reduce(group, in, n, op)                                                     \
     SAMESUM_JOINT_REDUCE(group, false, SAMESUM_JOINT_IDENTITY(op, in), in, n, op, SAMESUM_FRESH)

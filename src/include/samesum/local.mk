@@ -15,4 +15,4 @@ inline_detail_HEADERS = \
     src/include/samesum/detail/light.h src/include/samesum/detail/product.h \
     src/include/samesum/detail/range.h src/include/samesum/detail/round.h \
     src/include/samesum/detail/rule.h src/include/samesum/detail/stream.h \
-    src/include/samesum/detail/value.h
+    src/include/samesum/detail/term.h src/include/samesum/detail/value.h

@@ -117,14 +117,14 @@ SAMESUM_INLINE void samesum_collect_range(samesum_group group, samesum_task task
 
 #define SAMESUM_JOINT_IDENTITY(op, in) SAMESUM_IDENTITY(op, SAMESUM_VALUE_TYPE(*(in)))
 
-/* Whether the predicate is `wanted` for some value. */
-#define SAMESUM_JOINT_FINDS(group, in, n, predicate, wanted, members, values, at)                  \
+/* Whether the predicate, which comes last, is `wanted` for some value. */
+#define SAMESUM_JOINT_FINDS(group, in, n, wanted, members, values, at, ...)                        \
     __extension__({                                                                                \
         const samesum_group members = (group);                                                     \
         const SAMESUM_VALUE_TYPE(*(in)) *values = (in);                                            \
         samesum_items at = samesum_group_spread(members, n, 1);                                    \
         samesum_group_barrier(members);                                                            \
-        while (at.count && (bool)predicate(values[at.first]) != wanted)                            \
+        while (at.count && (bool)__VA_ARGS__(values[at.first]) != wanted)                          \
             samesum_items_next(&at);                                                               \
         samesum_vote(members, at.count != 0);                                                      \
     })
