@@ -13,14 +13,15 @@ _SAMESUM_DROP_UNSAFE_FP([FCFLAGS])
 AC_PROG_FC([gfortran flang flang-new ifx])])
 
 # SAMESUM_CHECK_FORTRAN
-# After SAMESUM_CHECK_MPI. Set WARNING_FCFLAGS, TRAP_FCFLAGS, MPI_FCFLAGS, MPI_FCLIBS,
-# HAVE_FORTRAN, HAVE_FORTRAN_MPI and summary_FORTRAN.
+# After SAMESUM_CHECK_MPI. Set WARNING_FCFLAGS, TRAP_FCFLAGS, OPENMP_FCFLAGS, MPI_FCFLAGS,
+# MPI_FCLIBS, HAVE_FORTRAN, HAVE_FORTRAN_MPI and summary_FORTRAN.
 AC_DEFUN([SAMESUM_CHECK_FORTRAN],
 [AC_ARG_VAR([MPIFC], [MPI Fortran wrapper, from the same MPI as MPICC; only its flags are used])
 AC_SUBST([HAVE_FORTRAN], [no])
 AC_SUBST([HAVE_FORTRAN_MPI], [no])
 AC_SUBST([WARNING_FCFLAGS], [""])
 AC_SUBST([TRAP_FCFLAGS], [""])
+AC_SUBST([OPENMP_FCFLAGS], [""])
 AC_SUBST([MPI_FCFLAGS], [""])
 AC_SUBST([MPI_FCLIBS], [""])
 
@@ -35,6 +36,7 @@ AC_SUBST([FORTRAN_PC_REQUIRES], [samesum${MPIFC:+-mpi}])
 
 AS_IF([test $HAVE_FORTRAN = yes && $FC --version 2>/dev/null | grep -q '^GNU Fortran'],
   [TRAP_FCFLAGS=-ffpe-trap=invalid,zero,overflow,underflow
+   OPENMP_FCFLAGS=-fopenmp
    WARNING_FCFLAGS="-std=f2018 -Wall -Wextra"
    AS_IF([test "$enable_werror" = yes], [WARNING_FCFLAGS="$WARNING_FCFLAGS -Werror"])])
 SAMESUM_FEATURE([FORTRAN], [test $HAVE_FORTRAN = yes], [the Fortran module])

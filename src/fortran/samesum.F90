@@ -167,13 +167,13 @@ module samesum_int64
 #include "samesum_functions.inc"
 end module
 
-! The functions that give integers, whatever the type of x.
-module samesum_positions
+! Counts, whatever the type of x.
+module samesum_counts
   use, intrinsic :: iso_c_binding
   use samesum_core
   implicit none
   private
-  public :: samesum_count, samesum_minloc, samesum_maxloc
+  public :: samesum_count
 
   interface samesum_count
     module procedure count_whole, count_along
@@ -204,36 +204,6 @@ contains
     call samesum_reduce(samesum_op_count, x, counts, label, mask, comm=comm, skip_nans=skip_nans, &
                         stat=stat, dim=dim)
   end function
-
-  function samesum_minloc(x, label, mask, comm, skip_nans, stat, origin, global_shape) &
-      result(location)
-    type(*), intent(in) :: x(..)
-    character(*), intent(in), optional :: label
-    type(*), intent(in), optional :: mask(..), comm(..)
-    logical, intent(in), optional :: skip_nans
-    integer, intent(out), optional :: stat
-    integer, intent(in), optional :: origin(..), global_shape(..)
-    integer(c_int64_t), allocatable :: location(:)
-    real(c_double) :: least
-    allocate (location(rank(x)))
-    call samesum_reduce(samesum_op_min, x, least, label, mask, comm=comm, skip_nans=skip_nans, &
-                        stat=stat, location=location, origin=origin, global_shape=global_shape)
-  end function
-
-  function samesum_maxloc(x, label, mask, comm, skip_nans, stat, origin, global_shape) &
-      result(location)
-    type(*), intent(in) :: x(..)
-    character(*), intent(in), optional :: label
-    type(*), intent(in), optional :: mask(..), comm(..)
-    logical, intent(in), optional :: skip_nans
-    integer, intent(out), optional :: stat
-    integer, intent(in), optional :: origin(..), global_shape(..)
-    integer(c_int64_t), allocatable :: location(:)
-    real(c_double) :: greatest
-    allocate (location(rank(x)))
-    call samesum_reduce(samesum_op_max, x, greatest, label, mask, comm=comm, skip_nans=skip_nans, &
-                        stat=stat, location=location, origin=origin, global_shape=global_shape)
-  end function
 end module
 
 ! Unrounded sums, as values.
@@ -256,10 +226,10 @@ module samesum_accumulators
     module procedure accumulate
   end interface
   interface operator(+)
-    module procedure plus, plus_real32, plus_real64
+    module procedure plus, plus_real32, plus_real64, real32_plus, real64_plus
   end interface
   interface operator(-)
-    module procedure minus, minus_real32, minus_real64, negated
+    module procedure minus, minus_real32, minus_real64, real32_minus, real64_minus, negated
   end interface
   interface samesum_round
     module procedure round_one, round_many
@@ -301,15 +271,18 @@ module samesum_accumulators
 
 contains
 
-  ! The sum of w x, or of w x y.
+  ! The sum of w x, or of w x y. A failure gives NaN, so that no total can pass for complete.
   function accumulate(x, y, mask, weights, skip_nans, stat) result(sum)
     type(*), intent(in) :: x(..)
     type(*), intent(in), optional :: y(..), mask(..), weights(..)
     logical, intent(in), optional :: skip_nans
     integer, intent(out), optional :: stat
     type(samesum_accumulator) :: sum
+    integer(c_int64_t), parameter :: quiet_nan = int(z'7ff8000000000000', c_int64_t)
     call samesum_reduce(merge(samesum_op_dot, samesum_op_sum, present(y)), x, sum, mask=mask, &
                         weights=weights, skip_nans=skip_nans, stat=stat, y=y)
+    if (.not. present(stat)) return
+    if (stat /= samesum_success) call conclude(c_add(sum, transfer(quiet_nan, 0.0_c_double)))
   end function
 
   impure elemental type(samesum_accumulator) function plus(a, b)
@@ -353,6 +326,30 @@ contains
     type(samesum_accumulator), intent(in) :: a
     real(c_float), intent(in) :: x
     minus_real32 = a - accumulate(x)
+  end function
+
+  impure elemental type(samesum_accumulator) function real64_plus(x, a)
+    real(c_double), intent(in) :: x
+    type(samesum_accumulator), intent(in) :: a
+    real64_plus = a + x
+  end function
+
+  impure elemental type(samesum_accumulator) function real32_plus(x, a)
+    real(c_float), intent(in) :: x
+    type(samesum_accumulator), intent(in) :: a
+    real32_plus = a + x
+  end function
+
+  impure elemental type(samesum_accumulator) function real64_minus(x, a)
+    real(c_double), intent(in) :: x
+    type(samesum_accumulator), intent(in) :: a
+    real64_minus = (-a) + x
+  end function
+
+  impure elemental type(samesum_accumulator) function real32_minus(x, a)
+    real(c_float), intent(in) :: x
+    type(samesum_accumulator), intent(in) :: a
+    real32_minus = (-a) + x
   end function
 
   function round_one(sum, label, comm, stat) result(value)
@@ -413,6 +410,7 @@ module samesum_partials
     private
     type(c_partial) :: state
     integer(c_int) :: op
+    logical(c_bool) :: failed
   end type
 
   interface samesum_partial
@@ -444,6 +442,8 @@ contains
     partial%op = int(op, c_int)
     call samesum_reduce(op, x, partial%state, mask=mask, weights=weights, skip_nans=skip_nans, &
                         stat=stat, y=y, ddof=ddof)
+    partial%failed = .false.
+    if (present(stat)) partial%failed = logical(stat /= samesum_success, c_bool)
   end function
 
   function samesum_finish(partials, label, comm, stat) result(values)
@@ -469,7 +469,7 @@ module samesum
   use samesum_complex64
   use samesum_int32
   use samesum_int64
-  use samesum_positions
+  use samesum_counts
   use samesum_accumulators
   use samesum_partials
   implicit none

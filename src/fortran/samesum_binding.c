@@ -1,5 +1,6 @@
 /* The C half of the Fortran module: turns array descriptors into views, and calls the library.
-   It is installed with the module's source, so it includes public headers only. */
+   It is installed with the module's source, so it includes public headers only. It also
+   calls samesum_internal_fail, so it must be linked with the release that installed it. */
 #ifdef HAVE_CONFIG_H
 #include "config.h"
 #endif
@@ -9,6 +10,7 @@
 
 #include FORTRAN_BINDING_H
 #include <inttypes.h>
+#include <limits.h>
 #include <samesum.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -282,7 +284,17 @@ static samesum_status reduce_here(struct call *call)
 struct field {
     samesum_partial partial;
     int op;
+    bool failed;
 };
+
+/* The library would take the partial that a failure leaves for an empty one. */
+static samesum_status check_fields(int count, const struct field *fields)
+{
+    for (int i = 0; i < count; i++)
+        if (fields[i].failed)
+            return REFUSE("partial %d is from a call of samesum_partial that failed", i + 1);
+    return SAMESUM_SUCCESS;
+}
 
 #ifdef HAVE_FORTRAN_MPI
 
@@ -300,11 +312,25 @@ static samesum_status handle_of(array a, const char *name, MPI_Fint *handle)
     return SAMESUM_SUCCESS;
 }
 
-/* A rank whose arguments were refused still takes part, without an x, so that all ranks fail. */
+/* A rank whose arguments were refused here still takes part, without an x, so that all ranks fail.
+   They then learn its `cause`, which is empty on any other rank, in place of "x is null". */
+static int explain(int status, char cause[MESSAGE_SIZE], MPI_Comm comm)
+{
+    int is_inter = 0, rank = 0, first = INT_MAX;
+    if (status == SAMESUM_ERROR_ARGUMENT && comm != MPI_COMM_NULL &&
+        !MPI_Comm_test_inter(comm, &is_inter) && !is_inter && !MPI_Comm_rank(comm, &rank)) {
+        int own = *cause ? rank : INT_MAX;
+        if (!MPI_Allreduce(&own, &first, 1, MPI_INT, MPI_MIN, comm) && first != INT_MAX &&
+            !MPI_Bcast(cause, MESSAGE_SIZE, MPI_CHAR, first, comm))
+            return (int)REFUSE("rank %d: %s", first, cause);
+    }
+    return status;
+}
+
 static int reduce_across(struct call *call, samesum_status refused, array comm)
 {
     MPI_Fint handle = 0;
-    char cause[MESSAGE_SIZE];
+    char cause[MESSAGE_SIZE] = "";
     samesum_status unusable = handle_of(comm, "comm", &handle);
     if (unusable)
         return (int)unusable;
@@ -312,7 +338,7 @@ static int reduce_across(struct call *call, samesum_status refused, array comm)
         (void)snprintf(cause, sizeof cause, "%s", samesum_last_error());
     int status = samesum_mpi_reduce_global(NULL, call->op, refused ? NULL : &call->x, call->y,
                                            &call->result, &call->options, MPI_Comm_f2c(handle));
-    return refused ? (int)samesum_internal_fail((samesum_status)status, "%s", cause) : status;
+    return explain(status, cause, MPI_Comm_f2c(handle));
 }
 
 static int finish_across(int count, const struct field *fields, double *values, array comm)
@@ -321,6 +347,9 @@ static int finish_across(int count, const struct field *fields, double *values, 
     int status = (int)handle_of(comm, "comm", &handle);
     if (status || count == 0)
         return status;
+    char cause[MESSAGE_SIZE] = "";
+    if (check_fields(count, fields))
+        (void)snprintf(cause, sizeof cause, "%s", samesum_last_error());
     struct call *calls = calloc((size_t)count, sizeof *calls);
     samesum_mpi_reduction *list = calloc((size_t)count, sizeof *list);
     for (int i = 0; calls && list && i < count; i++) {
@@ -329,7 +358,7 @@ static int finish_across(int count, const struct field *fields, double *values, 
         call->result = samesum_scalar(&values[i], SAMESUM_F64, SAMESUM_HOST);
         list[i] = (samesum_mpi_reduction){.size = sizeof list[i],
                                           .op = (samesum_op)fields[i].op,
-                                          .x = &call->x,
+                                          .x = fields[i].failed ? NULL : &call->x,
                                           .result = &call->result};
     }
     status = calls && list
@@ -337,7 +366,25 @@ static int finish_across(int count, const struct field *fields, double *values, 
                  : (int)samesum_internal_fail(SAMESUM_ERROR_MEMORY, "no room for %d fields", count);
     free(calls);
     free(list);
-    return status;
+    return explain(status, cause, MPI_Comm_f2c(handle));
+}
+
+/* A scalar may be the first element of a longer buffer, as MPI allows, so it has no known size. */
+static samesum_status check_buffer(array a, const char *name, int count, MPI_Datatype type)
+{
+    if (!is_contiguous(a))
+        return REFUSE("%s must be contiguous", name);
+    MPI_Aint lower, step, first, length;
+    if (a->rank == 0 || may_have_assumed_size(a) || count <= 0 || type == MPI_DATATYPE_NULL ||
+        MPI_Type_get_extent(type, &lower, &step) || MPI_Type_get_true_extent(type, &first, &length))
+        return SAMESUM_SUCCESS;
+    int64_t bytes = size_of(a) * (int64_t)a->elem_len;
+    int64_t needed = (int64_t)(count - 1) * step + first + length;
+    if (bytes < needed)
+        return samesum_internal_fail(SAMESUM_ERROR_SHAPE,
+                                     "%s has %" PRId64 " bytes, but a count of %d needs %" PRId64,
+                                     name, bytes, count, needed);
+    return SAMESUM_SUCCESS;
 }
 
 /* Each of MPI's Fortran bindings has its own MPI_IN_PLACE, and neither is C's. */
@@ -350,11 +397,13 @@ int samesum_fortran_allreduce(array send, array recv, int count, array datatype,
         status = handle_of(op, "op", &handle[1]);
     if (!status)
         status = handle_of(comm, "comm", &handle[2]);
-    if (!status && !(is_contiguous(send) && is_contiguous(recv)))
-        status = REFUSE("sendbuf and recvbuf must be contiguous");
+    bool is_in_place = send->base_addr == in_place || send->base_addr == in_place_f08;
+    if (!status && !is_in_place)
+        status = check_buffer(send, "sendbuf", count, MPI_Type_f2c(handle[0]));
+    if (!status)
+        status = check_buffer(recv, "recvbuf", count, MPI_Type_f2c(handle[0]));
     if (status)
         return (int)status;
-    bool is_in_place = send->base_addr == in_place || send->base_addr == in_place_f08;
     return samesum_mpi_allreduce(is_in_place ? MPI_IN_PLACE : send->base_addr, recv->base_addr,
                                  count, MPI_Type_f2c(handle[0]), MPI_Op_f2c(handle[1]),
                                  MPI_Comm_f2c(handle[2]));
@@ -427,7 +476,7 @@ int samesum_fortran_finish(int count, const struct field *fields, double *values
 {
     if (comm)
         return finish_across(count, fields, values, comm);
-    samesum_status status = SAMESUM_SUCCESS;
+    samesum_status status = check_fields(count, fields);
     for (int i = 0; !status && i < count; i++)
         status = samesum_partial_finish(&fields[i].partial, SAMESUM_F64, &values[i], NULL);
     return (int)status;

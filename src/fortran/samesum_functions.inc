@@ -11,6 +11,7 @@ private
 
 public :: samesum_sum, samesum_dot, samesum_norm1, samesum_norm2, samesum_norm_inf
 public :: samesum_mean, samesum_rms, samesum_variance, samesum_std, samesum_minval, samesum_maxval
+public :: samesum_minloc, samesum_maxloc
 
 interface samesum_sum
   module procedure sum_whole, sum_along
@@ -44,6 +45,12 @@ interface samesum_minval
 end interface
 interface samesum_maxval
   module procedure maxval_whole, maxval_along
+end interface
+interface samesum_minloc
+  module procedure minloc_whole, minloc_along
+end interface
+interface samesum_maxloc
+  module procedure maxloc_whole, maxloc_along
 end interface
 
 contains
@@ -212,6 +219,54 @@ function maxval_along(x, dim, label, mask, weights, comm, skip_nans, stat) resul
   ELEMENT, allocatable :: values(:)
   allocate (values(results_along(x, dim)))
   call samesum_reduce(samesum_op_max, x, values, label, mask, weights, comm, skip_nans, stat, dim)
+end function
+
+function minloc_whole(x, label, mask, weights, comm, skip_nans, stat, origin, global_shape) &
+    result(location)
+#include "samesum_arguments.inc"
+  integer, intent(in), optional :: origin(..), global_shape(..)
+  integer(c_int64_t), allocatable :: location(:)
+  ELEMENT :: value
+  allocate (location(rank(x)))
+  call samesum_reduce(samesum_op_min, x, value, label, mask, weights, comm, skip_nans, stat, &
+                      location=location, origin=origin, global_shape=global_shape)
+end function
+
+function minloc_along(x, dim, label, mask, weights, comm, skip_nans, stat, origin, global_shape) &
+    result(location)
+#include "samesum_arguments.inc"
+  integer, intent(in) :: dim(..)
+  integer, intent(in), optional :: origin(..), global_shape(..)
+  integer(c_int64_t), allocatable :: location(:)
+  ELEMENT, allocatable :: values(:)
+  allocate (values(results_along(x, dim)))
+  allocate (location(size(dim)*size(values, kind=c_int64_t)))
+  call samesum_reduce(samesum_op_min, x, values, label, mask, weights, comm, skip_nans, stat, dim, &
+                      location=location, origin=origin, global_shape=global_shape)
+end function
+
+function maxloc_whole(x, label, mask, weights, comm, skip_nans, stat, origin, global_shape) &
+    result(location)
+#include "samesum_arguments.inc"
+  integer, intent(in), optional :: origin(..), global_shape(..)
+  integer(c_int64_t), allocatable :: location(:)
+  ELEMENT :: value
+  allocate (location(rank(x)))
+  call samesum_reduce(samesum_op_max, x, value, label, mask, weights, comm, skip_nans, stat, &
+                      location=location, origin=origin, global_shape=global_shape)
+end function
+
+function maxloc_along(x, dim, label, mask, weights, comm, skip_nans, stat, origin, global_shape) &
+    result(location)
+#include "samesum_arguments.inc"
+  integer, intent(in) :: dim(..)
+  integer, intent(in), optional :: origin(..), global_shape(..)
+  integer(c_int64_t), allocatable :: location(:)
+  ELEMENT, allocatable :: values(:)
+  allocate (values(results_along(x, dim)))
+  allocate (location(size(dim)*size(values, kind=c_int64_t)))
+  call samesum_reduce(samesum_op_max, x, values, label, mask, weights, comm, skip_nans, stat, dim, &
+                      location=location, origin=origin, global_shape=global_shape)
 end function
 
 #undef ELEMENT

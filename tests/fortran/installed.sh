@@ -36,8 +36,8 @@ from_source() {
 
 # shellcheck disable=SC2046 # lists of words
 without_mpi() {
-    $fc samesum_binding.c samesum.F90 "$tests/tap.f90" "$tests/serial.f90" $(flags samesum) &&
-        ./a.out
+    $fc "$@" samesum_binding.c samesum.F90 "$tests/tap.f90" "$tests/serial.f90" \
+        $(flags samesum) && ./a.out
 }
 
 # shellcheck disable=SC2046 # lists of words
@@ -49,6 +49,8 @@ with_mpi() {
 
 tap_matches "the installed source builds without MPI, and passes the same tests" '^1\.\.' \
     from_source without_mpi
+tap_matches "and so it does with 64-bit default integers, and OpenMP" '^1\.\.' \
+    from_source without_mpi -fdefault-integer-8 -fopenmp
 if [ -n "$mpifc" ]; then
     tap_matches "it builds with MPI, and runs the example" '^step 10: ' from_source with_mpi
 fi

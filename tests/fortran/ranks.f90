@@ -119,7 +119,18 @@ contains
     call check_refusal(stat, samesum_error_shape, 'rank 1')
     location = samesum_maxloc(t, comm=comm, origin=[merge(2, 1, me == 2), 1, 1], &
                               global_shape=shape(t), stat=stat)
-    call check_refusal(stat, bad, trim(merge('2:8   ', 'rank 2', me == 2)))
+    call check_refusal(stat, bad, 'rank 2: dimension 1 of x lies at 2:8')
+    call samesum_reduce(samesum_op_sum, t(:, 1, 1), value, dim=merge(3, 1, me == 0), comm=comm, &
+                        stat=stat)
+    call check_refusal(stat, bad, 'rank 0: dim is 3, but x has rank 1')
+    associate (mask => wet(merge(2, 1, me == 1):, :, :))
+      share(:2) = samesum_finish([samesum_partial(samesum_op_max, t), &
+                                  samesum_partial(samesum_op_mean, t, mask=mask, stat=i)], &
+                                 comm=comm, stat=stat)
+      call check_refusal(stat, bad, 'rank 1: partial 2 is from a call')
+      value = samesum_round(samesum_accumulator(t, mask=mask, stat=i), comm=comm)
+      call check(value .is. quiet_nan(), 'an accumulator that failed on one rank is NaN on all')
+    end associate
     location = samesum_maxloc(t, comm=comm, stat=stat)
     call check_refusal(stat, bad, 'needs origin and global_shape')
     value = samesum_sum(t, comm=1.0, stat=stat)
@@ -128,5 +139,20 @@ contains
     call check_refusal(stat, bad, 'communicator')
     call samesum_mpi_allreduce(MPI_IN_PLACE, share(::2), 2, MPI_REAL8, MPI_SUM, comm, stat)
     call check_refusal(stat, bad, 'must be contiguous')
+    share = 7
+    call samesum_mpi_allreduce(t, share(:2), 3, MPI_REAL8, MPI_SUM, comm, stat)
+    call check_refusal(stat, samesum_error_shape, 'recvbuf has 16 bytes, but a count of 3 needs 24')
+    call samesum_mpi_allreduce(t(:2, 1, 1), share, 3, MPI_REAL8, MPI_SUM, comm, stat)
+    call check_refusal(stat, samesum_error_shape, 'sendbuf has 16 bytes')
+    call check(all(share .is. 3.5*two), 'and nothing is written')
+    call samesum_mpi_allreduce(t(1, 1, 1), share(1), 3, MPI_REAL8, MPI_MAX, comm)
+    call check(all(share .is. t(:3, 1, 1)), 'an element may start a buffer')
+    call assumed_size(t(:, 2, 1))
+    call check(all(share .is. t(:3, 2, 1)), 'and a buffer may have an assumed size')
+  end subroutine
+
+  subroutine assumed_size(x)
+    real(real64), intent(in) :: x(*)
+    call samesum_mpi_allreduce(x, share, 3, MPI_REAL8, MPI_MAX, comm)
   end subroutine
 end program

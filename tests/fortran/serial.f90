@@ -164,6 +164,7 @@ contains
   end subroutine
 
   subroutine locations()
+    complex, parameter :: z(3) = [(3, 4), (-5, -12), (4, 0)]
     integer(int64) :: along(6, 4), pairs(2, 4)
     real(real64) :: least(6, 4), greatest(4)
     integer :: k
@@ -178,6 +179,12 @@ contains
     call check(all(along == minloc(t, 2)) .and. all(least .is. minval(t, 2)), 'along a dimension')
     call samesum_reduce(samesum_op_max, t, greatest, dim=[1, 2], location=pairs)
     call check(all([pairs] == [(maxloc(t(:, :, k)), k = 1, 4)]), 'along two')
+    call check(all(samesum_minloc(t, dim=2) == [minloc(t, 2)]), 'minloc with dim')
+    call check(all(samesum_maxloc(t, 1, mask=wet) == [maxloc(t, 1, wet)]), 'maxloc with dim')
+    call check(all(samesum_maxloc(t, [1, 2]) == [pairs]), 'and with two')
+    call check(all([samesum_minloc(z), samesum_maxloc(z)] == [3, 2]), 'complex values, by modulus')
+    call check(all(samesum_maxloc(huge(1_int64) - [1, 0, 2]) == 2), 'integers beyond 2**53')
+    call check(all(samesum_minloc([3, 1], mask=.false.) == 0), 'no integer gives zero')
   end subroutine
 
   subroutine accumulators()
@@ -192,6 +199,10 @@ contains
     call check(samesum_round(a - b) .is. 2*two, 'a difference is exact')
     call check(samesum_round(a + b - big + (-a)) .is. -two, '+ and - take accumulators and reals')
     call check(samesum_round(fresh + 1e30 + 3.0 - 1e30) .is. 1.5*two, 'and real32')
+    call check(samesum_round(3.0 + (big - a)) .is. two/2, 'a real64 may come first in a difference')
+    call check(samesum_round(3.0 - (-big + a)) .is. two/2, 'or in a sum, and so may a real32')
+    call check(samesum_round(in_threads([big, two, big, -big, two, -big])) .is. 2*two, &
+               'reduction(+) takes an accumulator')
     many = [samesum_accumulator(t, mask=wet), samesum_accumulator(t, t)]
     call check(all(samesum_round(many + many) .is. 2*[sum(t, wet), sum(t*t)]), 'arrays of them')
     call samesum_reduce(samesum_op_sum, fresh + 1.0 + 2.0**(-24) + 2.0**(-80), narrow)
@@ -205,6 +216,18 @@ contains
     call check_refusal(stat, samesum_error_damaged, 'checksum')
     call check(samesum_round(b - big) .is. -two, 'and leaves the accumulator alone')
   end subroutine
+
+  type(samesum_accumulator) function in_threads(x)
+    real(real64), intent(in) :: x(:)
+    type(samesum_accumulator) :: total
+    integer :: k
+    !$omp declare reduction(+ : samesum_accumulator : omp_out = omp_out + omp_in)
+    !$omp parallel do num_threads(3) reduction(+ : total)
+    do k = 1, size(x)
+      total = total + x(k)
+    end do
+    in_threads = total
+  end function
 
   subroutine refusals()
     integer, parameter :: bad = samesum_error_argument
@@ -239,6 +262,11 @@ contains
     call check_refusal(stat, bad, 'location has 6 elements')
     call samesum_reduce(samesum_op_max, t, value, location=location(::2), stat=stat)
     call check_refusal(stat, bad, 'location must be contiguous')
+    values(:1) = samesum_finish([samesum_partial(samesum_op_sum, t, mask=wet(2:, :, :), stat=i)], &
+                                stat=stat)
+    call check_refusal(stat, bad, 'partial 1 is from a call of samesum_partial that failed')
+    value = samesum_round(samesum_accumulator(t, mask=wet(2:, :, :), stat=stat) + two)
+    call check(value .is. quiet_nan(), 'an accumulator that failed is NaN')
     value = samesum_sum(t, comm=0, stat=stat)
     call check_refusal(stat, samesum_error_mpi, 'comm is given, but')
     value = samesum_sum(t, stat=stat)
