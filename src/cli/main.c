@@ -20,6 +20,8 @@ static bool flush_output(void)
 
 int main(int argc, char **argv)
 {
+    /* The command's inner steps depend on its ranks, and would get into a job's own trace. */
+    (void)unsetenv("SAMESUM_TRACE");
     (void)signal(SIGPIPE, SIG_IGN);
     (void)unsetenv("SAMESUM_MODE"); /* the command is always exact */
     struct arguments arguments;

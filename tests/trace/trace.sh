@@ -27,6 +27,10 @@ on_ranks() {
 tap_prints "unset or empty, it writes nothing" '5
 5' sh -c "'$programs/local' cpu && SAMESUM_TRACE= '$programs/local' cpu && ls"
 
+seq 5 >../numbers
+tap_prints "the command writes none, since its steps depend on its ranks" '15 0x1.ep+3' \
+    sh -c "SAMESUM_TRACE=trace '$top_builddir/samesum' sum ../numbers && ls"
+
 wanted="5
 -|nrm2|f64|4014000000000000
 -|dot|f32|40c00000
