@@ -170,7 +170,7 @@ samesum_status samesum_reduce_begin(samesum_context *context, samesum_op op, con
         return status;
 
     struct reduction one_sum;
-    if (as_one_sum(&one_sum, &job, &call) && one_sum.operand_on_device[0] &&
+    if (context && as_one_sum(&one_sum, &job, &call) && one_sum.operand_on_device[0] &&
         one_sum.operand_on_device[1] && !context_is_plain(context) && requests_can_run() &&
         !tracing()) {
         struct dependences on = {dependence_of(&call, ROLE_X),

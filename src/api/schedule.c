@@ -74,7 +74,7 @@ static void run_over(struct schedule *schedule, enum task_kind kind, int64_t ext
 static void sum_up(struct schedule *schedule, int64_t *counts, int64_t extent)
 {
     int64_t span = span_for(schedule->runner, extent);
-    while (span < extent / span)
+    while ((uint128)span * (uint64_t)span < (uint64_t)extent)
         span *= 2;
     schedule->task.counts = counts;
     run_spans(schedule, TASK_PREFIX_WITHIN, extent, span);
@@ -173,7 +173,8 @@ static int64_t provide_workers(struct schedule *schedule)
     task->cells_inner = job_cells_are_inner(job);
     task->interleaved = runner->lockstep && !job->is_scan && !rule_is_tree(rule);
 
-    int64_t length = job_has_group_axis(job) ? job->length / job->kept.axis[0].extent : job->length;
+    int64_t length =
+        job_has_group_axis(job) ? job->length / MAX(job->kept.axis[0].extent, 1) : job->length;
     int64_t worth, workers = runner->worker_bytes / task->worker_size;
     if (__builtin_mul_overflow(job->cells, MIN(length, INT32_MAX) + CELL_COST, &worth))
         worth = INT64_MAX;

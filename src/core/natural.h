@@ -144,7 +144,7 @@ OUT_OF_LINE bool natural_multiply(struct natural *natural, const uint64_t *facto
     int dropped = MAX(scratch->size - width, 0);
     uint64_t lost = 0;
     for (int i = 0; i < dropped; i++)
-        lost |= scratch->limb[i];
+        lost |= scratch->limb[i]; // NOLINT(clang-analyzer-core.uninitialized.Assign): each was set
     natural->size = scratch->size - dropped;
     for (int i = 0; i < natural->size; i++)
         natural->limb[i] = scratch->limb[dropped + i];

@@ -41,7 +41,8 @@ OUT_OF_LINE double modulus_of(double real, double imaginary)
         return real + imaginary;
     struct samesum_parts a = samesum_parts_of(MAX(real, imaginary)),
                          b = samesum_parts_of(MIN(real, imaginary));
-    int up = __builtin_clzll(a.significand) - 1, down = 2 * (a.exponent - b.exponent);
+    int up = __builtin_clzll(a.significand) - 1;
+    unsigned down = 2 * (unsigned)(a.exponent - b.exponent);
     uint128 larger = (uint128)(a.significand << up) * (a.significand << up);
     uint128 smaller = (uint128)(b.significand << up) * (b.significand << up);
     uint128 kept = down < 128 ? smaller >> down : 0;

@@ -40,8 +40,10 @@ ALWAYS_INLINE void add_sweep(struct partial *partial, struct form form, const st
 ALWAYS_INLINE bool add_floats(struct partial *partial, struct form form, struct block block)
 {
     enum { PATIENCE = 2, RETRY = 16 };
-    if (form.kind.type != SAMESUM_F32 || form.kind.map >= MAP_SQUARE ||
-        (partial->misses++ >= PATIENCE && partial->misses % RETRY != 0))
+    if (form.kind.type != SAMESUM_F32 || form.kind.map >= MAP_SQUARE)
+        return false;
+    partial->misses++;
+    if (partial->misses > PATIENCE && partial->misses % RETRY != 0)
         return false;
     struct sweep sweep = sweep_floats(form, block);
     if (sweep.left_over || (sweep.largest == 0 && !partial->started))

@@ -16,7 +16,8 @@ ALWAYS_INLINE bool add_directly_as(struct partial *partial, struct form form, st
         return false;
     if (!partial->started)
         return false;
-    if (form.masked && form.kind.map == MAP_PRODUCT && HAS_FMA && partial->may_drop)
+    /* A mask takes the registers that telling whether anything is left over would need. */
+    if (form.masked && HAS_FMA && partial->may_drop)
         return add_bounded(partial, (struct form){form.kind, .masked = true, .fused = true}, block);
     return add_bounded(partial, form, block);
 }

@@ -1,4 +1,5 @@
 /* Runs the tasks of a job on the CPU's threads, by the vector paths where those apply. */
+#define _DEFAULT_SOURCE /* madvise */
 #include "cpu/runner.h"
 
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     CELLS_TOGETHER = 32,
@@ -119,11 +121,25 @@ static samesum_status run(struct runner *runner, const struct job *job, const st
     return SAMESUM_SUCCESS;
 }
 
+/* Large stores are fresh memory that is then used at random, which small pages make slow. */
+static void *allocate(size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = 2 << 20;
+    void *memory;
+    if (size >= 2 * huge_page && posix_memalign(&memory, huge_page, size) == 0) {
+        (void)madvise(memory, size, MADV_HUGEPAGE);
+        return memory;
+    }
+#endif
+    return malloc(size);
+}
+
 static samesum_status provide(struct runner *runner, enum store store, size_t size, void **memory)
 {
     void **held = &((struct cpu_runner *)runner)->store[store];
     free(*held);
-    *memory = *held = malloc(size);
+    *memory = *held = allocate(size);
     return *held ? SAMESUM_SUCCESS : FAIL(SAMESUM_ERROR_MEMORY, "no memory for %zu bytes", size);
 }
 

@@ -56,9 +56,10 @@ static void load_run(struct stage *stage, const struct location *first, const in
 /* Set the slots of one value where `keep` is zero. */
 static void fill(struct stage *stage, int value, const uint8_t *keep, double real)
 {
-    for (int slot = value * VALUE_SLOTS; slot < (value + 1) * VALUE_SLOTS; slot++, real = 0) {
+    for (int slot = value * VALUE_SLOTS; slot < (value + 1) * VALUE_SLOTS; slot++) {
         if (stage->slot[slot]) {
-            stage->loops->select(stage->slot[slot], keep, real, stage->n, stage->buffer[slot]);
+            stage->loops->select(stage->slot[slot], keep, slot % VALUE_SLOTS == REAL ? real : 0,
+                                 stage->n, stage->buffer[slot]);
             stage->slot[slot] = stage->buffer[slot];
         }
     }
