@@ -79,7 +79,7 @@ static bool pairs_round(const struct pairs *pairs, const double *counts, samesum
                   : pairs_round_as(pairs, false, counts, SAMESUM_F64, n, out);
 }
 
-enum { FOLD_DEPTH = 5, FOLD_STEP = 256, FOLD_SLACK = 4, PREFIX_DEPTH = 11 };
+enum { FOLD_DEPTH = 5, FOLD_SLACK = 4, PREFIX_DEPTH = 11 };
 
 _Static_assert(FOLDED_ROWS <= 1 << FOLD_DEPTH, "a level takes each row");
 _Static_assert(STAGED + 2 <= 1 << PREFIX_DEPTH, "a level takes each element, and the seed");
@@ -94,30 +94,43 @@ static inline double largest_of(const double *x, int n)
     return samesum_double_of(MIN((uint64_t)most << 31, SAMESUM_DOUBLE_INFINITY));
 }
 
-ALWAYS_INLINE void prefetch_next_row(const void *row, samesum_type type, int64_t step, int first)
+ALWAYS_INLINE void fold_float_lanes(const float *in, double *sums, uint32_t *greatest,
+                                    uint32_t *least, int n)
 {
-    for (int i = first; i < first + FOLD_STEP; i += LANES)
-        prefetch_lanes((uintptr_t)row + (uintptr_t)(step * type_size(type)), type, i);
+#pragma omp simd simdlen(2 * WIDTH)
+    for (int i = 0; i < n; i++) {
+        struct span span = span_with((struct span){greatest[i], least[i]}, bits_of_float(in[i]));
+        greatest[i] = span.greatest;
+        least[i] = span.least;
+        sums[i] += in[i];
+    }
 }
 
 static inline bool fold_floats(const float *x, int64_t step, int rows, int n, double *sums)
 {
-    uint32_t greatest = SPAN_EMPTY.greatest, least = SPAN_EMPTY.least;
+    enum { FLOATS = 2 * WIDTH };
+    struct span span = SPAN_EMPTY;
+    uint32_t greatest[FLOATS], least[FLOATS];
+    for (int slot = 0; slot < FLOATS; slot++) {
+        greatest[slot] = span.greatest;
+        least[slot] = span.least;
+    }
     __builtin_memset(sums, 0, (size_t)n * sizeof *sums);
+    const int whole = n - n % LANES;
     for (int row = 0; row < rows; row++) {
         const float *in = x + row * step;
-        for (int first = 0; first < n; first += FOLD_STEP) {
-            prefetch_next_row(in, SAMESUM_F32, step, first);
-#pragma omp simd simdlen(2 * WIDTH) reduction(max : greatest) reduction(min : least)
-            for (int i = first; i < MIN(first + FOLD_STEP, n); i++) {
-                struct span span = span_with((struct span){greatest, least}, bits_of_float(in[i]));
-                greatest = span.greatest;
-                least = span.least;
-                sums[i] += in[i];
-            }
+        for (int i = 0; i < whole; i += LANES) {
+            prefetch_lanes((uintptr_t)in + (uintptr_t)step * sizeof *x, SAMESUM_F32, i);
+#pragma GCC unroll 2
+            for (int at = i; at < i + LANES; at += FLOATS)
+                fold_float_lanes(in + at, sums + at, greatest, least, FLOATS);
         }
+        for (int i = whole; i < n; i++)
+            fold_float_lanes(in + i, sums + i, &span.greatest, &span.least, 1);
     }
-    return span_is_narrow((struct span){greatest, least}, FOLD_DEPTH);
+    for (int slot = 0; slot < FLOATS; slot++)
+        span = (struct span){MAX(span.greatest, greatest[slot]), MIN(span.least, least[slot])};
+    return span_is_narrow(span, FOLD_DEPTH);
 }
 
 ALWAYS_INLINE void fold_lanes(const double *in, double *upper, double *lower, double *most,

@@ -38,7 +38,7 @@ static atomic_uint context_flags;
 static char *device, *back_door;
 static atomic_size_t device_used;
 
-/* The latest pinned allocation: a context's mailboxes. */
+/* The latest context's mailboxes, which are known by their size. */
 static struct mailbox *pinned;
 static size_t pinned_size;
 
@@ -168,9 +168,12 @@ DRIVER cuMemFree_v2(const char *address)
 DRIVER cuMemAllocHost_v2(void **address, size_t size)
 {
     allocations++;
-    *address = pinned = malloc(size);
-    pinned_size = size;
-    return pinned ? SUCCESS : OUT_OF_MEMORY;
+    *address = malloc(size);
+    if (size == (SAMESUM_MAX_REQUESTS + 1) * sizeof *pinned) {
+        pinned = *address;
+        pinned_size = size;
+    }
+    return *address ? SUCCESS : OUT_OF_MEMORY;
 }
 
 DRIVER cuMemFreeHost(void *address)
