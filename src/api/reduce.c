@@ -3,6 +3,8 @@
 #include "api/context.h"
 #include "api/internal.h"
 #include "base/error.h"
+#include "core/environment.h"
+#include "core/finish.h"
 #include "cpu/runner.h"
 #include "cpu/solver.h"
 #include "trace/trace.h"
@@ -41,6 +43,51 @@ static bool as_one_sum(struct reduction *reduction, const struct job *job, const
     return true;
 }
 
+/* A partial of one sum that is wanted on the host, as the command's is, can come from the tuned
+   kernel too: by way of an accumulator, with the start added afterwards. */
+static bool as_partial_sum(struct reduction *reduction, const struct job *job,
+                           const struct call *call, samesum_accumulator *sum)
+{
+    if (call_type(call, ROLE_RESULT) != SAMESUM_PARTIAL || call->argument[ROLE_RESULT].on_device ||
+        (call_view(call, ROLE_START) && call->argument[ROLE_START].on_device))
+        return false;
+    struct call unstarted = *call;
+    samesum_view result = samesum_scalar(sum, SAMESUM_ACCUMULATOR, SAMESUM_HOST);
+    unstarted.argument[ROLE_RESULT].checked.view = &result;
+    unstarted.argument[ROLE_RESULT].address = sum;
+    unstarted.argument[ROLE_START] = (struct argument){0};
+    return as_one_sum(reduction, job, &unstarted);
+}
+
+static samesum_status store_partial_sum(const struct job *job, const samesum_accumulator *sum)
+{
+    const struct operand *start = &job->operand[ROLE_START];
+    struct state state;
+    struct scratch_numbers scratch;
+    environment saved = environment_enter();
+    state_clear(&state, &job->recipe.rule, job->full_width);
+    enum fault fault =
+        start->type ? state_start(&state, start->type, start->data, &scratch) : FAULT_NONE;
+    number_add_accumulator(&state.sum[SUM_MAIN], sum);
+    if (!fault)
+        fault = state_finish(&state, SAMESUM_PARTIAL, job->operand[ROLE_RESULT].data, &scratch);
+    environment_leave(saved);
+    return fault_status(fault);
+}
+
+static samesum_status run_on_device(struct device *device, const struct call *call, struct job *job,
+                                    const struct reduction *one_sum, int64_t *runs)
+{
+    struct reduction reduction;
+    samesum_accumulator sum;
+    if (one_sum)
+        return device_reduce(device, one_sum);
+    if (!as_partial_sum(&reduction, job, call, &sum))
+        return job_stream_to_device(job, call, device, runs);
+    samesum_status status = device_reduce(device, &reduction);
+    return status ? status : store_partial_sum(job, &sum);
+}
+
 static samesum_status run_on_cpu(const struct isa *isa, struct job *job,
                                  const struct reduction *one_sum, int64_t *runs)
 {
@@ -75,10 +122,8 @@ static samesum_status run(const samesum_context *context, const struct call *cal
         return status;
     if (!context || !context->device)
         status = run_on_cpu(context ? context->isa : NULL, job, one_sum, &runs);
-    else if (one_sum)
-        status = device_reduce(context->device, one_sum);
     else
-        status = job_stream_to_device(job, call, context->device, &runs);
+        status = run_on_device(context->device, call, job, one_sum, &runs);
     if (!status && call->options.run_count)
         *call->options.run_count = runs;
     if (!status && is_traced)
