@@ -90,3 +90,16 @@ tap_done() {
     printf '1..%d\n' "$tap_count"
     exit $((tap_failures > 0))
 }
+
+# tap_relay PREFIX NAME: the TAP that the last tap_run printed, as tests of our own; then one more,
+# that it succeeded and reached its plan.
+tap_relay() {
+    while IFS= read -r tap_line; do
+        case $tap_line in
+        "ok "*) tap_result 0 "$1: ${tap_line#* - }" ;;
+        "not ok "*) tap_result 1 "$1: ${tap_line#* - }" ;;
+        esac
+    done <"$tap_stdout"
+    [ "$tap_status" -eq 0 ] && grep -q '^1\.\.' "$tap_stdout"
+    tap_verdict $? "$1: $2" success
+}

@@ -23,14 +23,7 @@ relay() {
     name=$1
     shift
     tap_run "$@"
-    while IFS= read -r line; do
-        case $line in
-        "ok "*) tap_result 0 "$name: ${line#* - }" ;;
-        "not ok "*) tap_result 1 "$name: ${line#* - }" ;;
-        esac
-    done <"$tap_stdout"
-    [ "$tap_status" -eq 0 ] && grep -q '^1\.\.' "$tap_stdout"
-    tap_verdict $? "$name: the program runs to its end, with no trap" success
+    tap_relay "$name" "the program runs to its end, with no trap"
 }
 
 c_constants() {

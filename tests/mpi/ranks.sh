@@ -14,14 +14,7 @@ for ranks in 1 2 3 4 7; do
         # shellcheck disable=SC2086 # MPIEXEC may carry options
         tap_run timeout 600 $MPIEXEC -n "$ranks" \
             env LD_PRELOAD="$programs/.libs/yield.so" "$programs/$program"
-        while IFS= read -r line; do
-            case $line in
-            "ok "*) tap_result 0 "$ranks ranks: ${line#* - }" ;;
-            "not ok "*) tap_result 1 "$ranks ranks: ${line#* - }" ;;
-            esac
-        done <"$tap_stdout"
-        [ "$tap_status" -eq 0 ] && grep -q '^1\.\.' "$tap_stdout"
-        tap_verdict $? "$ranks ranks: $program passes on every rank" success
+        tap_relay "$ranks ranks" "$program passes on every rank"
     done
 done
 tap_done
